@@ -1,0 +1,33 @@
+"""The `acncr` command."""
+
+import os
+import sys
+
+import typer
+
+from .build_lm import build_lm
+from .convert import convert
+from .resolve import resolve
+from .score import score
+
+app = typer.Typer(
+    help="Coreference resolution for English. Exit status: 0 for success, 1 if any input was "
+    "bad, 2 for a wrong option.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (resolve, convert, score, build_lm):
+    app.command()(_command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="acncr")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (OSError, ValueError) as error:
+        sys.exit(f"acncr: {error}")

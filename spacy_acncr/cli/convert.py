@@ -1,0 +1,42 @@
+"""`acncr convert`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..formats import Format, format_of, write_docs
+from ..formats.streams import write_chunks
+from .common import Encoding, Faults, read_corpus
+
+
+def convert(
+    inputs: Annotated[list[Path], typer.Argument(help="Files or folders; - is standard input.")],
+    output: Annotated[Path, typer.Argument(help="The file to write; - is standard output.")],
+    source: Annotated[
+        Format | None, typer.Option("--from", help="Input format, if the name does not tell.")
+    ] = None,
+    to: Annotated[Format | None, typer.Option(help="Output format, likewise.")] = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Convert a corpus between CoNLL-2012, CoNLL-U, jsonlines and DocBin.
+
+    The formats go by the names *conll, *.conllu, *.jsonlines or *.jsonl, and *.spacy. Words,
+    sentences, speakers and clusters are kept; tags and trees are not.
+
+    Example: acncr convert train/ train.spacy
+    """
+    form = to or format_of(output)
+    if form is None:
+        raise typer.BadParameter(f"cannot tell the format of {output}; give --to.")
+    if (
+        output.is_file()
+        and format_of(output)
+        and {format_of(p) for p in inputs} == {format_of(output)}
+    ):
+        # As after `acncr convert *.conllu`, where the last input would be taken for the output.
+        raise typer.BadParameter(f"{output} exists and is of the inputs' format; name a new file.")
+    faults = Faults()
+    docs = read_corpus(inputs, source, encoding, faults, "--from")
+    write_chunks(write_docs(faults.guard(docs), form), output)
+    faults.exit_if_any()

@@ -1,0 +1,72 @@
+"""`acncr score`"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from spacy.tokens import Doc
+
+from ..alignment import Characters
+from ..formats import Format
+from ..formats.records import ID_KEY, FormatError
+from ..formats.streams import name_of
+from ..metrics import add_up
+from ..scoring import count_document, format_table, report
+from .common import Encoding, Faults, read_corpus
+
+
+def _pair(
+    keys: list[Doc], responses: list[Doc], source: str, faults: Faults
+) -> Iterator[tuple[Doc, Doc]]:
+    """By their ids where those are usable, and else by order."""
+    key_ids, ids = ([doc.user_data.get(ID_KEY) for doc in docs] for docs in (keys, responses))
+    distinct = all(all(names) and len(set(names)) == len(names) for names in (key_ids, ids))
+    if distinct and set(ids) <= set(key_ids):
+        by_id = dict(zip(ids, responses, strict=True))
+        matched = [by_id.get(name) for name in key_ids]
+    elif len(keys) == len(responses):
+        matched = list(responses)
+    else:
+        raise ValueError(
+            f"the key has {len(keys)} documents and {source} has {len(responses)}, "
+            "and their ids do not match."
+        )
+    for number, (key, response) in enumerate(zip(keys, matched, strict=True), 1):
+        name = key.user_data.get(ID_KEY) or number
+        if response is None:
+            faults(FormatError(source, None, f"document {name} is missing, and scores 0"))
+            response = Doc(key.vocab)
+        elif Characters(key).text.replace("_", "") != Characters(response).text.replace("_", ""):
+            raise ValueError(f"{source}: document {name} has another text than in the key.")
+        yield key, response
+
+
+def score(
+    key: Annotated[Path, typer.Argument(help="The gold clusters: a file or a folder.")],
+    response: Annotated[Path, typer.Argument(help="The predicted clusters, of the same texts.")],
+    source: Annotated[
+        Format | None, typer.Option("--from", help="Their format, if the names do not tell.")
+    ] = None,
+    singletons: Annotated[bool, typer.Option(help="Count clusters of one mention.")] = True,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, on a 0-1 scale.")] = False,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Print MUC, B3, CEAFe, CoNLL F1, LEA, mention detection and the it/its measures.
+
+    The files may be in any of the formats of `acncr convert`, and tokenised differently.
+
+    Example: acncr score gold.conllu predicted.spacy
+    """
+    faults = Faults()
+    keys, responses = (
+        list(faults.guard(read_corpus([path], source, encoding, faults, "--from")))
+        for path in (key, response)
+    )
+    if not keys:
+        raise ValueError(f"{name_of(key)}: no documents.")
+    pairs = _pair(keys, responses, name_of(response), faults)
+    rows = report(add_up(count_document(*pair, singletons=singletons) for pair in pairs))
+    print(json.dumps(rows, indent=1) if as_json else format_table(rows))
+    faults.exit_if_any()

@@ -1,0 +1,192 @@
+"""The `acncr` component."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Span
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import registry
+from thinc.api import Model, Optimizer
+
+from . import decoding, storage, weights
+from .clusters import DEFAULT_PREFIX
+from .knowledge import Knowledge
+from .model import apply_gradients
+from .network import Network
+from .pipe import SCORE_WEIGHTS, CorefPipe
+from .settings import LINKERS, Objective, Settings
+from .text import Bounds, Text
+from .training.objective import backpropagate
+
+_IMPORTED_IN = os.getpid()
+_DEFAULT_CONFIG = {
+    "model": {"@architectures": "acncr.Coref.v1"},
+    "objective": {"@misc": "acncr.Objective.v1"},
+    "scorer": {"@scorers": "acncr.Scorer.v1"},
+    "pretrained": "en-base",
+    "spans_prefix": DEFAULT_PREFIX,
+    "threshold": 0.5,
+    "mentions_key": None,
+    "singletons": False,
+    "lm": None,
+    "linker": "actor-critic",
+}
+registry.misc("acncr.Objective.v1")(Objective)
+
+
+class Explanation(NamedTuple):
+    """One candidate antecedent. "No antecedent" scores 0; None is a feature that does not apply."""
+
+    span: Span
+    score: float
+    salience: float | None
+    compatibility: float | None
+
+
+class ActorCriticResolver(CorefPipe):
+    """Finds mentions with a transformer, scores their pairs, and lets an actor link them."""
+
+    component = weights.COMPONENT
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        model: Model,
+        *,
+        linker: str,
+        objective: Objective,
+        **rest: Any,
+    ) -> None:
+        if linker not in LINKERS:
+            raise ValueError(f"linker must be one of {LINKERS}, not {linker!r}.")
+        super().__init__(nlp, name, model, **rest)
+        self.linker = linker
+        self.objective = objective
+        self._warned = False
+
+    @property
+    def network(self) -> Network:
+        if os.getpid() != _IMPORTED_IN:
+            # A forked worker hangs if it uses the thread pool that it inherited.
+            torch.set_num_threads(1)
+        self.load()
+        return self.model.attrs["network"]
+
+    def _without_parse(self) -> None:
+        if not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"{self.name} got a Doc without a dependency parse, so it works without its "
+                "syntactic features and is less accurate. Add it to a pipeline such as "
+                "en_core_web_sm.",
+                stacklevel=2,
+            )
+
+    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> decoding.Prediction:
+        self.network.eval()
+        inputs = {"knowledge": self.knowledge, "text": text, "given": given}
+        options = {"use_actor": self.linker != "best", "threshold": self.threshold}
+        return self.model.predict(inputs | options)
+
+    def explain(self, span: Span) -> list[Explanation]:
+        """The candidate antecedents of a span, best first. This reads the whole Doc again."""
+        text, given = self._read(span.doc)
+        bounds = text.locate(span)
+        if bounds is None:
+            raise ValueError("Cannot explain a span that has no words.")
+        mentions = None if given is None else list(given)
+        return [
+            Explanation(span.doc[slice(*text.restore(found.bounds))], *found[1:])
+            for found in decoding.explain(self.network, self.knowledge, text, mentions, bounds)
+        ]
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        start_from: str | None = None,
+        new_head: bool = False,
+    ) -> None:
+        """Start anew, or from the weights `start_from`; with `new_head`, from their encoder."""
+        validate_get_examples(get_examples, "acncr.initialize")
+        genres = self._gold.survey(get_examples())
+        config = self.model.attrs["config"]
+        if start_from is None:
+            settings = Settings(**config)
+            self.model.attrs["network"] = Network(settings, genres, settings.encoder)
+            self._knowledge = Knowledge.load(lm=self.lm)
+            return
+        folder = storage.find_weights(start_from, self.component)
+        if new_head:
+            self.model.attrs["network"] = weights.load_network(folder, config, new_head=True)
+            self._knowledge = Knowledge.load(lm=self.lm)
+        else:
+            self._load(folder)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. The dropout is that of the objective, not `drop`."""
+        examples = list(examples)
+        validate_examples(examples, "acncr.update")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        for text, gold in self._supervision(examples):
+            losses[self.name] += backpropagate(
+                self.network, self.knowledge, text, gold, self.objective, self.linker
+            )
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        self.load()
+        apply_gradients(self.model, sgd, self.objective.encoder_lr_scale)
+
+    def _load_weights(self, folder: Path) -> None:
+        self.model.attrs["network"] = weights.load_network(folder, self.model.attrs["config"])
+
+    def _save_weights(
+        self, folder: Path, *, whole: bool
+    ) -> tuple[dict[str, Any], dict[str, bytes]]:
+        meta, files = weights.network_files(self.network, half=not whole)
+        return meta | (weights.save_encoder(self.network, folder) if whole else {}), files
+
+
+def make_acncr(
+    nlp: Language,
+    name: str,
+    model: Model,
+    objective: Objective,
+    scorer: Callable | None,
+    pretrained: str | None,
+    spans_prefix: str,
+    threshold: float,
+    mentions_key: str | None,
+    singletons: bool,
+    lm: str | None,
+    linker: str,
+) -> ActorCriticResolver:
+    return ActorCriticResolver(**locals())
+
+
+for _name in ("acncr", "coref"):
+    Language.factory(
+        _name,
+        assigns=["doc.spans"],
+        default_config=_DEFAULT_CONFIG,
+        default_score_weights=SCORE_WEIGHTS,
+        func=make_acncr,
+    )

@@ -1,0 +1,105 @@
+"""From the network's scores to clusters, and to the explanation of one mention."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from .clusters import drop_crossing
+from .knowledge import Knowledge
+from .network import Detection, Network, profiles
+from .nn.linking import Walks, decide
+from .text import Bounds, Text
+
+
+class Prediction(NamedTuple):
+    clusters: list[list[Bounds]]
+    scores: dict[Bounds, float]
+
+
+class Scored(NamedTuple):
+    bounds: Bounds
+    score: float
+    salience: float | None
+    compatibility: float | None
+
+
+def non_crossing(detection: Detection, favourite: Bounds | None = None) -> NDArray[np.bool_]:
+    """Which kept spans may be mentions: of two that cross, the likelier."""
+    bounds = [(start, end) for start, end in detection.bounds.tolist()]
+    order = np.argsort(-detection.logits[:, 0].detach().cpu().numpy(), kind="stable")
+    ranked = [favourite] if favourite else []
+    allowed = set(drop_crossing(ranked + [bounds[i] for i in order]))
+    return np.array([span in allowed for span in bounds], dtype=bool)
+
+
+@torch.no_grad()
+def predict(
+    network: Network,
+    knowledge: Knowledge,
+    text: Text,
+    given: Sequence[Bounds] | None,
+    *,
+    use_actor: bool,
+    threshold: float,
+) -> Prediction:
+    """The clusters of a text that has words, with those of one mention included."""
+    network.eval()
+    detection = network.detect(text, knowledge, given or (), search=given is None)
+    allowed = non_crossing(detection)
+    walks: Walks = {}
+    for ranking in network.rank(text, knowledge, detection, text.genre):
+        walks |= network.walks(ranking, allowed)
+    policy = network.policy if use_actor else None
+    links = decide(policy, detection.vectors, walks, profiles(detection.table), threshold)
+
+    linked = set(links) | {link.antecedent for link in links.values()}
+    corefers, is_mention = detection.logits.T.tolist()
+    bounds = [(start, end) for start, end in detection.bounds.tolist()]
+    heads = detection.table.heads.tolist()
+    clusters: dict[int, dict[int, int]] = {}
+    first: dict[int, int] = {}
+    for i in np.flatnonzero(allowed).tolist():
+        if i in linked or is_mention[i] >= 0:
+            first[i] = first[links[i].antecedent] if i in links else i
+            # Two found spans with one head, in one cluster, are two guesses at one mention.
+            members = clusters.setdefault(first[i], {})
+            key = heads[i] if given is None else i
+            if key not in members or corefers[i] > corefers[members[key]]:
+                members[key] = i
+    groups = [sorted(members.values()) for members in clusters.values()]
+    scores = {
+        bounds[i]: round(links[i].confidence, 3) if position else 1.0
+        for group in groups
+        for position, i in enumerate(group)
+    }
+    return Prediction([[bounds[i] for i in group] for group in groups], scores)
+
+
+@torch.no_grad()
+def explain(
+    network: Network, knowledge: Knowledge, text: Text, given: Sequence[Bounds] | None, span: Bounds
+) -> list[Scored]:
+    """The candidates of a span, best first, without those that are surely no mentions."""
+    network.eval()
+    detection = network.detect(text, knowledge, [*(given or ()), span], search=given is None)
+    bounds = [(start, end) for start, end in detection.bounds.tolist()]
+    mention = bounds.index(span)
+    plausible = non_crossing(detection, span) & (detection.logits.amax(1) > -3).cpu().numpy()
+    rankings = network.rank(text, knowledge, detection, text.genre)
+    ranking = next(ranking for ranking in rankings if mention <= ranking.rows[-1])
+    row = mention - ranking.rows[0]
+    found = [
+        Scored(bounds[j], score, *(None if math.isnan(x) else x for x in neutral))
+        for j, score, neutral in zip(
+            ranking.candidates[row].tolist(),
+            ranking.scores[row].tolist(),
+            ranking.neutral[row].tolist(),
+            strict=True,
+        )
+        if j >= 0 and (plausible[j] or score > 0)
+    ]
+    return sorted(found, key=lambda candidate: -candidate.score)

@@ -1,0 +1,1 @@
+"""Linguistic features of mentions and their pairs, from spaCy's predicted annotation."""

@@ -1,0 +1,157 @@
+"""Number, gender, animacy and person of a mention, and pleonastic "it"."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from spacy.tokens import Token
+
+from . import lexicon as words
+from .lexicon import Gender, Lexicon, Number
+
+
+class Kind(IntEnum):
+    NOUN = 0
+    NAME = 1
+    PRONOUN = 2
+    OTHER = 3
+
+
+class Traits(NamedTuple):
+    kind: Kind
+    gender: Gender = Gender.UNKNOWN
+    number: Number = Number.UNKNOWN
+    person: int = 3
+
+
+PRONOUN_TRAITS = {
+    "i": Traits(Kind.PRONOUN, Gender.PERSON, Number.SINGULAR, 1),
+    "we": Traits(Kind.PRONOUN, Gender.PERSON, Number.PLURAL, 1),
+    "you": Traits(Kind.PRONOUN, Gender.PERSON, Number.UNKNOWN, 2),
+    "he": Traits(Kind.PRONOUN, Gender.MALE, Number.SINGULAR),
+    "she": Traits(Kind.PRONOUN, Gender.FEMALE, Number.SINGULAR),
+    "it": Traits(Kind.PRONOUN, Gender.NEUTER, Number.SINGULAR),
+    "they": Traits(Kind.PRONOUN, Gender.UNKNOWN, Number.PLURAL),
+    "this": Traits(Kind.PRONOUN, Gender.NEUTER, Number.SINGULAR),
+    "these": Traits(Kind.PRONOUN, Gender.UNKNOWN, Number.PLURAL),
+}
+_WEATHER = frozenset("rain snow hail drizzle pour thunder sleet".split())
+_AMBIENT = frozenset(
+    "late early dark sunny cloudy windy rainy foggy noon midnight o'clock time".split()
+)
+_RAISING = frozenset("seem appear happen turn look sound follow matter occur".split())
+_EXTRAPOSING = _RAISING | frozenset(
+    "be become take remain feel help hurt make say believe think know report expect estimate "
+    "note assume suggest recommend hope decide find announce agree argue claim show".split()
+)
+
+
+def lemma(token: Token) -> str:
+    return (token.lemma_ or token.text).lower()
+
+
+def pronoun_class(token: Token) -> str | None:
+    """The class of a pronoun ("he" for "his"). "US" and "IT" are not pronouns."""
+    if token.text in ("US", "IT") and not token.tag_.startswith("PRP"):
+        return None
+    return words.PRONOUNS.get(token.lower_.replace("’", "'"))
+
+
+def traits_of(head: Token, lexicon: Lexicon) -> Traits:
+    """The traits of a phrase with this head. Without tags, only the word lists speak."""
+    if pronoun := pronoun_class(head):
+        return PRONOUN_TRAITS[pronoun]
+    if head.lower_ in words.INDEFINITES:
+        return Traits(Kind.NOUN, Gender.PERSON, Number.SINGULAR)
+    tag = head.tag_
+    if tag and not tag.startswith("NN"):
+        return Traits(Kind.OTHER)
+    number = Number.UNKNOWN if not tag else Number.PLURAL if tag[-1] == "S" else Number.SINGULAR
+    if tag.startswith("NNP") or (not tag and head.text[0].isupper()):
+        return Traits(Kind.NAME, _name_gender(head, lexicon), number)
+    return Traits(Kind.NOUN, _noun_gender(lemma(head), lexicon), number)
+
+
+def _noun_gender(noun: str, lexicon: Lexicon) -> Gender:
+    if noun in words.MALE_NOUNS:
+        return Gender.MALE
+    if noun in words.FEMALE_NOUNS:
+        return Gender.FEMALE
+    if noun in words.PERSON_NOUNS:
+        return Gender.PERSON
+    return Gender(lexicon.nouns.get(noun, Gender.UNKNOWN))
+
+
+def name_tokens(head: Token) -> list[Token]:
+    """The capitalised run that ends in `head`: "Dr. Ana Ruiz"."""
+    start = head.i
+    while start > max(0, head.i - 5):
+        token = head.doc[start - 1]
+        if not token.text[0].isupper() or token.lower_ in words.FUNCTION_WORDS:
+            break
+        if token.tag_ and not token.tag_.startswith("NNP"):
+            break
+        start -= 1
+    return list(head.doc[start : head.i + 1])
+
+
+def _name_gender(head: Token, lexicon: Lexicon) -> Gender:
+    name = name_tokens(head)
+    thing = lexicon.nouns.get(head.lower_) == Gender.NEUTER
+    if thing and len(name) > 1 and head.ent_type_ != "PERSON":  # Ford Foundation
+        return Gender.NEUTER
+    for token in name:
+        if token.lower_ in words.MALE_TITLES | words.FEMALE_TITLES:
+            return _noun_gender(token.lower_, lexicon)
+    first = next((token for token in name if token.lower_ not in words.TITLES), head)
+    listed = Gender(lexicon.names.get(first.text, Gender.UNKNOWN))
+    if head.ent_type_ == "PERSON" or first.i != name[0].i:
+        return listed or Gender.PERSON
+    return listed or (Gender.NEUTER if head.ent_type_ in ("GPE", "LOC", "DATE") else listed)
+
+
+def genders_agree(a: int, b: int) -> bool:
+    if a == b or Gender.UNKNOWN in (a, b):
+        return True
+    return Gender.PERSON in (a, b) and Gender.NEUTER not in (a, b)
+
+
+def agrees(pronoun: Traits, other: Traits, head: Token) -> bool:
+    """Whether a pronoun may refer to the phrase with these traits and this head."""
+    if pronoun.person != other.person or not genders_agree(pronoun.gender, other.gender):
+        return False
+    if pronoun.number == other.number or Number.UNKNOWN in (pronoun.number, other.number):
+        return True
+    # Singular "they": a person whose gender is not given, or a group.
+    if pronoun == PRONOUN_TRAITS["they"] and other.kind != Kind.PRONOUN:
+        unnamed_person = other.kind == Kind.NOUN and other.gender == Gender.PERSON
+        return unnamed_person or lemma(head) in words.COLLECTIVES
+    return False
+
+
+def is_pleonastic(token: Token) -> bool:
+    """Whether this is an "it" that refers to nothing: "it rains", "it is hard to say"."""
+    if token.lower_ != "it":
+        return False
+    verb = token.head
+    later = {child.dep_: child for child in reversed(list(verb.rights))}
+    if token.dep_ == "expl":
+        return True
+    if token.dep_ not in ("nsubj", "nsubjpass"):
+        return False
+    predicate = later.get("acomp") or later.get("attr") or later.get("oprd")
+    if lemma(verb) in _WEATHER or (predicate is not None and predicate.lower_ in _AMBIENT):
+        return True
+    if verb.pos_ == "ADJ":  # made it hard to say
+        return "advcl" in later or "ccomp" in later or "xcomp" in later
+    if lemma(verb) not in _EXTRAPOSING and verb.pos_ != "AUX":
+        return False
+    if predicate is not None or lemma(verb) == "take":
+        return (
+            "ccomp" in later
+            or "xcomp" in later
+            or ("advcl" in later and any(t.lower_ in ("for", "to") for t in later["advcl"].lefts))
+        )
+    if lemma(verb) in _RAISING:
+        like = "advcl" in later and later["advcl"].left_edge.lower_ in ("like", "as")
+        return like or "ccomp" in later
+    return token.dep_ == "nsubjpass" and "ccomp" in later

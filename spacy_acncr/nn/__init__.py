@@ -1,0 +1,1 @@
+"""The network, in torch alone: spans, pair scores, the linking environment, actor and critic."""

@@ -1,0 +1,1 @@
+"""Rewriting pronouns. Tags and a parse make it more accurate, but it needs only clusters."""

@@ -1,0 +1,98 @@
+"""The registered scorer."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import registry
+
+from .alignment import Characters
+from .clusters import DEFAULT_PREFIX, read_clusters
+from .metrics import Counts, Offsets, add_up, compare, compare_neutral, conll
+
+TITLES = {
+    "muc": "MUC",
+    "b3": "B3",
+    "ceafe": "CEAFe",
+    "lea": "LEA",
+    "mention": "Mentions",
+    "it": "it/its",
+    "neutral_b3": "Neutral B3",
+}
+_MEASURES = {"p": "precision", "r": "recall", "f": "f1"}
+
+
+def offset_clusters(
+    doc: Doc, prefix: str = DEFAULT_PREFIX, *, singletons: bool = True
+) -> tuple[list[list[Offsets]], dict[Offsets, str]]:
+    """A Doc's clusters in a form that compares across tokenisations, and each mention's text."""
+    characters = Characters(doc)
+    clusters = [
+        list(map(characters.offsets, cluster))
+        for cluster in read_clusters(doc, prefix)
+        if singletons or len(set(cluster)) > 1
+    ]
+    return clusters, {(a, b): characters.text[a:b].lower() for c in clusters for a, b in c}
+
+
+def count_document(
+    key: Doc, response: Doc, prefix: str = DEFAULT_PREFIX, *, singletons: bool = True
+) -> dict[str, Counts]:
+    keys, key_words = offset_clusters(key, gold_prefix(key, prefix), singletons=singletons)
+    responses, words = offset_clusters(response, prefix, singletons=singletons)
+    return compare(keys, responses) | compare_neutral(keys, responses, words | key_words)
+
+
+def gold_prefix(reference: Doc, prefix: str) -> str:
+    """Gold clusters are under the component's prefix or else the default, as converted."""
+    return prefix if read_clusters(reference, prefix) else DEFAULT_PREFIX
+
+
+def report(totals: dict[str, Counts]) -> dict[str, dict[str, float]]:
+    """Precision, recall and F1 of each metric, by its title."""
+    rows = {
+        title: {letter: getattr(totals[name], measure) for letter, measure in _MEASURES.items()}
+        for name, title in TITLES.items()
+    }
+    mean = {letter: conll(totals, measure) for letter, measure in _MEASURES.items()}
+    return dict([*list(rows.items())[:3], ("CoNLL", mean), *list(rows.items())[3:]])
+
+
+def score_examples(
+    examples: Iterable[Example],
+    *,
+    spans_prefix: str = DEFAULT_PREFIX,
+    table_key: str | None = "sc",
+    singletons: bool = True,
+    **_: Any,
+) -> dict[str, Any]:
+    totals = add_up(
+        count_document(eg.reference, eg.predicted, spans_prefix, singletons=singletons)
+        for eg in examples
+    )
+    if not totals or not totals["mention"].key:
+        return {f"coref_{letter}": None for letter in _MEASURES}
+    rows = report(totals)
+    scores: dict[str, Any] = {f"coref_{letter}": value for letter, value in rows["CoNLL"].items()}
+    for name, title in TITLES.items():
+        scores |= {f"coref_{name}_{letter}": value for letter, value in rows[title].items()}
+    if table_key:
+        # The only table that `spacy evaluate` prints for a component it does not know.
+        scores[f"spans_{table_key}_per_type"] = rows
+    return scores
+
+
+@registry.scorers("acncr.Scorer.v1")
+def make_scorer(
+    table_key: str | None = "sc", singletons: bool = True
+) -> Callable[..., dict[str, Any]]:
+    return partial(score_examples, table_key=table_key, singletons=singletons)
+
+
+def format_table(rows: dict[str, dict[str, float]]) -> str:
+    lines = [f"{'':<10}{'P':>8}{'R':>8}{'F1':>8}"]
+    for title, row in rows.items():
+        lines.append(f"{title:<10}" + "".join(f"{100 * value:8.2f}" for value in row.values()))
+    return "\n".join(lines)

@@ -1,0 +1,70 @@
+"""The folder in which a component is saved: `meta.json` and the files that it lists."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .files import write_folder
+from .knowledge import PRETRAINED
+
+FORMAT_VERSION = 1
+_META = "meta.json"
+
+
+def find_weights(name: str, component: str) -> Path:
+    """The folder of a bundled model, an exported one, a saved component or a saved pipeline."""
+    bundled = {path.parent.name: path.parent for path in PRETRAINED.glob(f"*/{_META}")}
+    folder = bundled.get(name, Path(name))
+    if (folder / "config.cfg").exists():
+        saved = sorted(path.parent for path in folder.glob(f"*/{_META}"))
+        ours = [path for path in saved if _read_meta(path).get("component") == component]
+        if len(ours) != 1:
+            raise ValueError(
+                f"The pipeline {name} has {len(ours)} saved {component} components. "
+                "Name the folder of one."
+            )
+        return ours[0]
+    if not folder.is_dir():
+        raise FileNotFoundError(
+            f"No weights named {name!r}: it is neither a folder nor one of {sorted(bundled)}."
+        )
+    return folder
+
+
+def save(folder: Path, component: str, meta: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    header = {"component": component, "format_version": FORMAT_VERSION, "files": checksums}
+    write_folder(
+        folder, {**files, _META: (json.dumps(header | dict(meta), indent=1) + "\n").encode()}
+    )
+
+
+def check(folder: Path, component: str) -> dict[str, Any]:
+    """The folder's metadata, once its format version and its files are found to be right."""
+    meta = _read_meta(folder)
+    if meta.get("component") != component:
+        raise ValueError(f"{folder} does not hold weights for the component {component}.")
+    if meta.get("format_version") != FORMAT_VERSION:
+        raise ValueError(
+            f"{folder} has format version {meta.get('format_version')}, and this release of "
+            f"spacy-acncr reads version {FORMAT_VERSION}. Upgrade spacy-acncr."
+        )
+    for name, checksum in meta["files"].items():
+        path = folder / name
+        if not path.is_file():
+            raise FileNotFoundError(f"The saved weights are incomplete: {path} is missing.")
+        if hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
+            raise ValueError(f"The saved weights are damaged: {path} fails its checksum.")
+    return meta
+
+
+def _read_meta(folder: Path) -> dict[str, Any]:
+    path = folder / _META
+    if not path.is_file():
+        raise FileNotFoundError(f"The saved weights are incomplete: {path} is missing.")
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"The saved weights are damaged: {path} is not a JSON object.") from error

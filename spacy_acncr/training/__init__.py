@@ -1,0 +1,1 @@
+"""Training: corpora, gold labels, the objective, and runs that can be resumed."""

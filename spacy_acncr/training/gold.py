@@ -1,0 +1,127 @@
+"""Gold labels on the tokens that the model sees. What cannot be aligned is masked."""
+
+import hashlib
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from ..alignment import Characters
+from ..clusters import read_clusters
+from ..scoring import gold_prefix
+from ..text import GENRE_KEY, SPEAKERS_KEY, Bounds, Text, read_text
+
+ALL_MENTIONS_KEY = "acncr_all_mentions"
+"""A span group of every mention, singletons included, labelled with any entity type."""
+PARTIAL_KEY = "acncr_partial"
+"""In `user_data`: true if a span that the corpus leaves unmarked may still be a mention."""
+
+
+@dataclass
+class Gold:
+    clusters: dict[Bounds, int] = field(default_factory=dict)
+    """The cluster of each mention, from 1."""
+    all_mentions: dict[Bounds, str] | None = None
+    masked: set[Bounds] = field(default_factory=set)
+    """The spans around gold mentions that are off token boundaries."""
+    partial: bool = False
+    genre: str | None = None
+
+    def part(self, start: int, end: int) -> "Gold":
+        def moved(spans: Iterable[Bounds]) -> dict[Bounds, Bounds]:
+            return {(a, b): (a - start, b - start) for a, b in spans if start <= a and b <= end}
+
+        types = self.all_mentions
+        return Gold(
+            {new: self.clusters[old] for old, new in moved(self.clusters).items()},
+            None if types is None else {new: types[old] for old, new in moved(types).items()},
+            set(moved(self.masked).values()),
+            self.partial,
+            self.genre,
+        )
+
+
+def copy_spans(source: Doc, target: Doc, key: str) -> None:
+    """Copy a span group that is an input, such as the speakers, to another tokenisation."""
+    if key in source.spans and key not in target.spans:
+        theirs, ours = Characters(source), Characters(target)
+        moved = ((ours.covering(theirs.offsets((s.start, s.end))), s) for s in source.spans[key])
+        target.spans[key] = [Span(target, a, b, label=s.label_) for (a, b), s in moved if a < b]
+
+
+def align(reference: Doc, words: Doc, prefix: str) -> Gold:
+    theirs, ours = Characters(reference), Characters(words)
+    if len(theirs.text) != len(ours.text):
+        raise ValueError(f"An example's two Docs differ in their text: {reference.text[:60]!r}")
+    partial = bool(reference.user_data.get(PARTIAL_KEY))
+    gold = Gold(partial=partial, genre=reference.user_data.get(GENRE_KEY))
+
+    def move(bounds: Bounds) -> Bounds | None:
+        offsets = theirs.offsets(bounds)
+        moved = ours.covering(offsets)
+        if moved[0] < moved[1] and ours.offsets(moved) == offsets:
+            return moved
+        gold.masked.add(moved)
+        return None
+
+    clusters = read_clusters(reference, gold_prefix(reference, prefix))
+    for number, cluster in enumerate(clusters, 1):
+        for moved in filter(None, map(move, cluster)):
+            gold.clusters.setdefault(moved, number)
+    if ALL_MENTIONS_KEY in reference.spans:
+        spans = reference.spans[ALL_MENTIONS_KEY]
+        gold.all_mentions = {b: s.label_ for s in spans if (b := move((s.start, s.end)))}
+    elif any(len(cluster) == 1 for cluster in clusters) and not partial:
+        gold.all_mentions = dict.fromkeys(gold.clusters, "")
+    return gold
+
+
+class GoldReader:
+    """Reads examples. Each text is parsed once, however many epochs there are."""
+
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+        self._texts: dict[bytes, Text] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return GoldReader, (self._prefix,)
+
+    def read(self, example: Example, nlp: Language) -> tuple[Text, Gold]:
+        doc = example.predicted
+        copy_spans(example.reference, doc, SPEAKERS_KEY)
+        turns = [(span.start, span.end, span.label) for span in doc.spans.get(SPEAKERS_KEY, [])]
+        content = doc.to_array(["ORTH", "SPACY", "DEP"]).tobytes() + repr(turns).encode()
+        key = hashlib.sha256(content).digest()
+        if key not in self._texts:
+            self._texts[key] = read_text(doc, nlp)
+        text = self._texts[key]
+        return text, align(example.reference, text.doc, self._prefix)
+
+    def survey(self, examples: Iterable[Example]) -> list[str]:
+        """Check the training data, report what is masked, and return its genres."""
+        genres, documents, empty, mentions, masked = set(), 0, 0, 0, 0
+        for example in examples:
+            reference = example.reference
+            clusters = read_clusters(reference, gold_prefix(reference, self._prefix))
+            count = len({mention for cluster in clusters for mention in cluster})
+            gold = align(reference, example.predicted, self._prefix)
+            genres.add(gold.genre)
+            documents += 1
+            empty += not count
+            mentions += count
+            masked += count - len(gold.clusters)
+        if not mentions:
+            raise ValueError(
+                f"No training document has clusters in doc.spans['{self._prefix}_clusters_1'] and "
+                "so on. A corpus reader's gold_preproc or max_length erases span groups. To use "
+                "the pretrained weights, do not call nlp.initialize()."
+            )
+        print(
+            f"acncr: {documents} training documents, {empty} without clusters; {mentions} "
+            f"mentions, {masked} masked because they are off token boundaries.",
+            file=sys.stderr,
+        )
+        return sorted(genre for genre in genres if genre)

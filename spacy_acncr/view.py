@@ -1,0 +1,200 @@
+"""`doc._.coref` and `coref_cluster`: views of the clusters in `doc.spans`, which store nothing."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from spacy.tokens import Doc, Span, SpanGroup, Token
+
+from . import render
+from .clusters import DEFAULT_PREFIX, cluster_groups
+from .rewriting.edits import Edit, Entity, Rewriter, apply
+from .text import Bounds
+
+_CACHED_FROM = 300
+"""In a Doc with more mentions, the getters keep their index for as long as it seems current."""
+
+
+class Cluster:
+    """The mentions of one entity."""
+
+    def __init__(self, doc: Doc, number: int, group: SpanGroup) -> None:
+        self.number = number
+        self._doc = doc  # a SpanGroup does not keep its Doc alive
+        self._group = group
+
+    @cached_property
+    def _entity(self) -> Entity:
+        return Entity(self.number, list(self._group), self._group.attrs.get("scores"))
+
+    @property
+    def mentions(self) -> list[Span]:
+        return list(self._entity.mentions)
+
+    @property
+    def scores(self) -> list[float]:
+        """The confidence of each mention's link; 1 for the first, and where none is stored."""
+        return list(self._entity.scores)
+
+    @property
+    def main(self) -> Span:
+        """A name, or else the best noun phrase, or else the first mention."""
+        naming = self._entity.naming
+        return self._group[0] if naming is None else naming.span
+
+    def __len__(self) -> int:
+        return len(self._group)
+
+    def __iter__(self) -> Iterator[Span]:
+        return iter(self._entity.mentions)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cluster) and self._group is other._group
+
+    def __hash__(self) -> int:
+        return id(self._group)
+
+    def __repr__(self) -> str:
+        return f"{self.main.text}: {self.mentions}"
+
+
+class _Index:
+    """From places in a Doc to cluster numbers. It holds no reference to the Doc."""
+
+    def __init__(self, doc: Doc, prefix: str) -> None:
+        self.groups = cluster_groups(doc, prefix)
+        self.mentions = sorted(
+            (span.start, -span.end, number, position)
+            for number, group in self.groups.items()
+            for position, span in enumerate(group)
+        )
+        self.exact: dict[Bounds, int] = {}
+        self.innermost: dict[int, int] = {}
+        for start, negated_end, number, _ in sorted(self.mentions, key=lambda m: m[0] + m[1]):
+            self.exact[start, -negated_end] = number
+            self.innermost |= dict.fromkeys(range(start, -negated_end), number)
+
+    def number_at(self, item: Token | Span) -> int | None:
+        if isinstance(item, Token):
+            return self.innermost.get(item.i)
+        return self.exact.get((item.start, item.end))
+
+
+class Coref:
+    """The clusters of a Doc under one prefix. Make a new view after changing `doc.spans`."""
+
+    def __init__(self, doc: Doc, prefix: str = DEFAULT_PREFIX) -> None:
+        self.doc = doc
+        self.prefix = prefix
+
+    @cached_property
+    def _clusters(self) -> dict[int, Cluster]:
+        groups = cluster_groups(self.doc, self.prefix)
+        return {n: Cluster(self.doc, n, group) for n, group in groups.items() if len(group)}
+
+    @cached_property
+    def _index(self) -> _Index:
+        return _Index(self.doc, self.prefix)
+
+    @cached_property
+    def _text(self) -> str:
+        return self.doc.text
+
+    @cached_property
+    def _apostrophe(self) -> str:
+        return "’" if self._text.count("’") > self._text.count("'") else "'"
+
+    @property
+    def clusters(self) -> list[Cluster]:
+        return list(self._clusters.values())
+
+    def cluster_of(self, item: Token | Span) -> Cluster | None:
+        """That of the innermost mention around a Token, or of the mention that a Span is."""
+        number = self._index.number_at(item)
+        return None if number is None else self._clusters[number]
+
+    def _within(self, start: int, end: int) -> Iterator[tuple[Entity, int]]:
+        mentions = self._index.mentions
+        low, high = (
+            bisect_left(mentions, (start, -len(self.doc))),
+            bisect_left(mentions, (end, -len(self.doc))),
+        )
+        for _, negated_end, number, position in mentions[low:high]:
+            if -negated_end <= end:
+                yield self._clusters[number]._entity, position
+
+    def edits(
+        self,
+        span: Span | None = None,
+        *,
+        nouns: bool = False,
+        min_confidence: float = 0.0,
+        protect: Iterable[Span] = (),
+    ) -> list[Edit]:
+        """The changes that `resolve` makes, with their offsets in both texts."""
+        protect = [protect] if isinstance(protect, Span) else list(protect)
+        if any(other is not None and other.doc is not self.doc for other in (span, *protect)):
+            raise ValueError("The span to resolve and those to protect must be of this Doc.")
+        if not 0 <= min_confidence <= 1:
+            raise ValueError(f"min_confidence must be from 0 to 1, not {min_confidence}.")
+        rewriter = Rewriter(
+            self.doc, self._within, self._apostrophe, nouns=nouns, min_confidence=min_confidence
+        )
+        return rewriter.edits(self.doc[:] if span is None else span, protect)
+
+    def resolve(
+        self,
+        span: Span | None = None,
+        *,
+        nouns: bool = False,
+        min_confidence: float = 0.0,
+        protect: Iterable[Span] = (),
+    ) -> str:
+        """The text of the Doc or of `span`, with third-person pronouns replaced.
+
+        `nouns` replaces noun mentions too. Links less sure than `min_confidence` and the
+        spans in `protect` are left as they are.
+        """
+        edits = self.edits(span, nouns=nouns, min_confidence=min_confidence, protect=protect)
+        if span is None:
+            return apply(self._text, 0, edits)
+        return apply(span.text, span.start_char, edits)
+
+    def _html(self, title: str = "") -> str:
+        entities = [
+            render.Entity(c.number, c.main.text, [(m.start_char, m.end_char) for m in c])
+            for c in self.clusters
+        ]
+        return render.section(self._text, entities, title)
+
+    def to_html(self) -> str:
+        """A self-contained page that shows the clusters in colour."""
+        return "".join(render.page([self._html()]))
+
+    def _repr_html_(self) -> str:
+        return render.STYLE + self._html()
+
+    def __repr__(self) -> str:
+        return f"Coref({self.clusters})"
+
+
+_indexes: "WeakKeyDictionary[Doc, tuple[tuple, _Index]]" = WeakKeyDictionary()
+
+
+def _cluster_at(item: Token | Span) -> Cluster | None:
+    doc = item.doc
+    groups = tuple(doc.spans.data.values())
+    state = (len(doc), groups, tuple(map(len, groups)))
+    known, index = _indexes.get(doc, (None, None))
+    if index is None or known != state:
+        index = _Index(doc, DEFAULT_PREFIX)
+        if len(index.mentions) > _CACHED_FROM:
+            _indexes[doc] = state, index
+    number = index.number_at(item)
+    return None if number is None else Cluster(doc, number, index.groups[number])
+
+
+Doc.set_extension("coref", getter=Coref, force=True)
+Token.set_extension("coref_cluster", getter=_cluster_at, force=True)
+Span.set_extension("coref_cluster", getter=_cluster_at, force=True)
