@@ -6,6 +6,10 @@ vars:
   dev: "corpus/dev.spacy"
   test: "corpus/test.spacy"
   output: "training"
+  lm_text: "assets/text"
+  name: "acncr"
+  version: "0.1.0"
+  smoke: "--paths.train corpus/sample.spacy --paths.dev corpus/sample.spacy --paths.cache training/smoke/cache --training.batcher.size 100"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
 
@@ -46,3 +50,37 @@ commands:
     script:
       - "python scripts/evaluate.py ${vars.output}/actor-critic/model-best ${vars.test} metrics/gold-tokens.json"
       - "python -m spacy evaluate ${vars.output}/actor-critic/model-best ${vars.test} --output metrics/raw-text.json"
+
+  - name: package
+    help: "Build an installable package of the trained pipeline in packages/"
+    script:
+      - "python -m spacy package ${vars.output}/actor-critic/model-best packages --name ${vars.name} --version ${vars.version} --build wheel --force"
+
+  - name: export
+    help: "Replace the bundled en-base weights by the trained ones"
+    script:
+      - "python scripts/export.py ${vars.output}/actor-critic/model-best spacy_acncr/pretrained/en-base"
+
+  - name: train-adaptive
+    help: "Train and score acncr_adaptive (after convert)"
+    script:
+      - "python -m spacy train configs/adaptive.cfg --output ${vars.output}/adaptive --paths.train ${vars.train} --paths.dev ${vars.dev}"
+      - "python scripts/evaluate.py ${vars.output}/adaptive/model-best ${vars.test} metrics/adaptive.json"
+
+  - name: export-adaptive
+    help: "Replace the bundled weights of acncr_adaptive by the trained ones"
+    script:
+      - "python scripts/export.py ${vars.output}/adaptive/model-best spacy_acncr/pretrained/en-adaptive"
+
+  - name: build-lm
+    help: "Build a language model and word lists from the text in vars.lm_text"
+    script:
+      - "python -m spacy_acncr build-lm ${vars.lm_text} --output ${vars.output}/english/contexts.kenlm --words ${vars.output}/english/words.json.gz --min-count 5"
+
+  - name: smoke
+    help: "The steps of train, in a few minutes, with a small encoder on the sample in assets/"
+    script:
+      - "python -m spacy_acncr convert assets/sample.conllu corpus/sample.spacy"
+      - "python -m spacy_acncr.training.run configs/supervised.cfg training/smoke/supervised ${vars.smoke} --training.max_steps 120 --training.eval_frequency 60 --components.acncr.model.encoder sentence-transformers/all-MiniLM-L6-v2 --components.acncr.model.layers 4 --components.acncr.model.tuned_layers 1"
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg training/smoke ${vars.smoke} --training.max_steps 40 --training.eval_frequency 20 --paths.start_from training/smoke/supervised/model-best"
+      - "python -m spacy evaluate training/smoke/model-best corpus/sample.spacy --output metrics/smoke.json"

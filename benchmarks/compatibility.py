@@ -49,7 +49,9 @@ def main(corpora: list[Path], lm: str | None = None) -> None:
     print(f"{'':20} count  chance  compatibility  ratio  salience")
     for kind, rows in sorted(results.items()):
         chance, fit, salience = np.mean(rows, axis=0)
-        print(f"{kind:20} {len(rows):5} {chance:7.1%} {fit:14.1%} {fit / chance:6.2f} {salience:9.1%}")
+        print(
+            f"{kind:20} {len(rows):5} {chance:7.1%} {fit:14.1%} {fit / chance:6.2f} {salience:9.1%}"
+        )
 
 
 if __name__ == "__main__":

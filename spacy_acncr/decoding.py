@@ -9,6 +9,8 @@ import torch
 from numpy.typing import NDArray
 
 from .clusters import drop_crossing
+from .features.agreement import Kind
+from .features.pairs import MentionTable
 from .knowledge import Knowledge
 from .network import Detection, Network, profiles
 from .nn.linking import Walks, decide
@@ -59,24 +61,35 @@ def predict(
     linked = set(links) | {link.antecedent for link in links.values()}
     corefers, is_mention = detection.logits.T.tolist()
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
-    heads = detection.table.heads.tolist()
-    clusters: dict[int, dict[int, int]] = {}
+    clusters: dict[int, list[int]] = {}
     first: dict[int, int] = {}
     for i in np.flatnonzero(allowed).tolist():
         if i in linked or is_mention[i] >= 0:
             first[i] = first[links[i].antecedent] if i in links else i
-            # Two found spans with one head, in one cluster, are two guesses at one mention.
-            members = clusters.setdefault(first[i], {})
-            key = heads[i] if given is None else i
-            if key not in members or corefers[i] > corefers[members[key]]:
-                members[key] = i
-    groups = [sorted(members.values()) for members in clusters.values()]
+            clusters.setdefault(first[i], []).append(i)
+    groups = list(clusters.values())
+    if given is None:
+        groups = [_without_variants(group, detection.table, corefers) for group in groups]
     scores = {
         bounds[i]: round(links[i].confidence, 3) if position else 1.0
         for group in groups
         for position, i in enumerate(group)
     }
     return Prediction([[bounds[i] for i in group] for group in groups], scores)
+
+
+def _without_variants(cluster: list[int], table: MentionTable, logits: list[float]) -> list[int]:
+    """Nested spans of one cluster are guesses at one mention, unless the inner is a pronoun."""
+    kept: list[int] = []
+    covered: set[int] = set()
+    for i in sorted(cluster, key=lambda i: -logits[i]):
+        tokens = range(table.starts[i], table.ends[i])
+        if len(tokens) == 1 and table.kind[i] == Kind.PRONOUN:
+            tokens = range(0)
+        if covered.isdisjoint(tokens):
+            kept.append(i)
+            covered.update(tokens)
+    return sorted(kept)
 
 
 @torch.no_grad()

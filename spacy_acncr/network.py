@@ -142,6 +142,8 @@ class Network(nn.Module):
             features = self.tensor(table.features(rows, pool.clip(0)))
             own, others = self.tensor(rows), self.tensor(pool.clip(0))
             coarse = self.pairs.coarse(vectors, mention_scores, own, others, features)
+            if not torch.is_grad_enabled():
+                coarse = coarse + self.tensor(table.voice_prior(rows, pool.clip(0)))
             coarse = coarse.masked_fill(self.tensor(pool < 0), IMPOSSIBLE)
 
             best, columns = coarse.topk(min(settings.candidates, pool.shape[1]), dim=1)

@@ -20,7 +20,12 @@ from .knowledge import Knowledge
 from .text import Bounds, Text, read_text
 from .training.gold import Gold, GoldReader
 
-SCORE_WEIGHTS = {"coref_f": 1.0, "coref_p": 0.0, "coref_r": 0.0, "coref_it_f": 0.0}
+SCORE_WEIGHTS: dict[str, float | None] = {
+    "coref_f": 1.0,
+    "coref_p": 0.0,
+    "coref_r": 0.0,
+    "coref_it_f": 0.0,
+}
 
 
 class CorefPipe(TrainablePipe):
@@ -121,7 +126,7 @@ class CorefPipe(TrainablePipe):
         text, given = self._read(doc)
         if not len(text) or given == {}:
             return Prediction([], {})
-        clusters, scores = self._resolve(text, given and list(given))
+        clusters, scores = self._resolve(text, None if given is None else list(given))
         restore = given.__getitem__ if given else text.restore
         return Prediction(
             [list(map(restore, c)) for c in clusters if self.singletons or len(c) > 1],
@@ -158,8 +163,8 @@ class CorefPipe(TrainablePipe):
     def export(self, path: str | Path) -> None:
         """Save only what was trained, compactly, as a folder that `pretrained` can name."""
         path = Path(path)
-        if path.exists() and any(path.iterdir()):
-            storage.check(path, self.component)  # replace only an earlier export
+        if path.exists() and any(path.iterdir()) and not storage.holds(path, self.component):
+            raise FileExistsError(f"{path} has files, and is not an earlier export to replace.")
         with replacing(path) as folder:
             self._write(folder, whole=False)
 

@@ -24,25 +24,25 @@ TITLES = {
 _MEASURES = {"p": "precision", "r": "recall", "f": "f1"}
 
 
-def offset_clusters(
-    doc: Doc, prefix: str = DEFAULT_PREFIX, *, singletons: bool = True
-) -> tuple[list[list[Offsets]], dict[Offsets, str]]:
-    """A Doc's clusters in a form that compares across tokenisations, and each mention's text."""
-    characters = Characters(doc)
-    clusters = [
-        list(map(characters.offsets, cluster))
-        for cluster in read_clusters(doc, prefix)
-        if singletons or len(set(cluster)) > 1
-    ]
-    return clusters, {(a, b): characters.text[a:b].lower() for c in clusters for a, b in c}
-
-
 def count_document(
     key: Doc, response: Doc, prefix: str = DEFAULT_PREFIX, *, singletons: bool = True
 ) -> dict[str, Counts]:
-    keys, key_words = offset_clusters(key, gold_prefix(key, prefix), singletons=singletons)
-    responses, words = offset_clusters(response, prefix, singletons=singletons)
-    return compare(keys, responses) | compare_neutral(keys, responses, words | key_words)
+    """Mentions are compared by their characters, so the tokens may differ. If the texts
+    differ, they are compared by token position, as in the reference scorer."""
+    theirs, ours = Characters(key), Characters(response)
+    if ours.text != theirs.text and len(response) <= len(key):
+        ours = theirs
+
+    def located(doc: Doc, prefix: str, characters: Characters) -> list[list[Offsets]]:
+        clusters = (c for c in read_clusters(doc, prefix) if singletons or len(set(c)) > 1)
+        return [list(map(characters.offsets, cluster)) for cluster in clusters]
+
+    keys, responses = (
+        located(key, gold_prefix(key, prefix), theirs),
+        located(response, prefix, ours),
+    )
+    words = {(a, b): theirs.text[a:b].lower() for cluster in keys + responses for a, b in cluster}
+    return compare(keys, responses) | compare_neutral(keys, responses, words)
 
 
 def gold_prefix(reference: Doc, prefix: str) -> str:

@@ -19,7 +19,7 @@ def find_weights(name: str, component: str) -> Path:
     folder = bundled.get(name, Path(name))
     if (folder / "config.cfg").exists():
         saved = sorted(path.parent for path in folder.glob(f"*/{_META}"))
-        ours = [path for path in saved if _read_meta(path).get("component") == component]
+        ours = [path for path in saved if holds(path, component)]
         if len(ours) != 1:
             raise ValueError(
                 f"The pipeline {name} has {len(ours)} saved {component} components. "
@@ -31,6 +31,10 @@ def find_weights(name: str, component: str) -> Path:
             f"No weights named {name!r}: it is neither a folder nor one of {sorted(bundled)}."
         )
     return folder
+
+
+def holds(folder: Path, component: str) -> bool:
+    return (folder / _META).is_file() and _read_meta(folder).get("component") == component
 
 
 def save(folder: Path, component: str, meta: Mapping[str, Any], files: Mapping[str, bytes]) -> None:

@@ -7,6 +7,7 @@ changes no cluster, such a Doc is copied without them and the copy is parsed aga
 import re
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -198,7 +199,8 @@ def _parse(nlp: Language, words: list[str], spaces: list[bool], breaks: list[int
     parts = (Doc(nlp.vocab, words=words[a:b], spaces=spaces[a:b]) for a, b in pairwise(cuts))
     others = set(nlp.pipe_names) - set(syntax_pipes(nlp))
     arrays = [part.to_array(_SYNTAX) for part in nlp.pipe(parts, disable=others, batch_size=8)]
-    return Doc(nlp.vocab, words=words, spaces=spaces).from_array(_SYNTAX, np.concatenate(arrays))
+    joined: Any = np.concatenate(arrays)
+    return Doc(nlp.vocab, words=words, spaces=spaces).from_array(_SYNTAX, joined)
 
 
 def _copy_annotation(doc: Doc, tokens: list[Token], spaces: list[bool]) -> Doc:
@@ -206,7 +208,7 @@ def _copy_annotation(doc: Doc, tokens: list[Token], spaces: list[bool]) -> Doc:
     if not doc.has_annotation("DEP"):
         return clean
     position = {token.i: i for i, token in enumerate(tokens)}
-    array = doc.to_array(_SYNTAX)[list(position)]
+    array: Any = doc.to_array(_SYNTAX)[list(position)]
     heads = [next((position[a.i] for a in t.ancestors if a.i in position), None) for t in tokens]
     offsets = [0 if head is None else head - i for i, head in enumerate(heads)]
     array[:, 0] = np.array(offsets, dtype=np.int64).astype(np.uint64)
@@ -218,7 +220,7 @@ def annotate(doc: Doc, text: Text) -> None:
     if not text.parsed:
         return
     word = (np.searchsorted(text.source, np.arange(len(doc)), side="right") - 1).clip(0)
-    array = text.doc.to_array(_SYNTAX)[word]
+    array: Any = text.doc.to_array(_SYNTAX)[word]
     heads = text.source[word + array[:, 0].astype(np.int64)]
     for token in doc:
         if token.is_space:

@@ -1,6 +1,7 @@
 """`acncr score`"""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -38,8 +39,11 @@ def _pair(
         if response is None:
             faults(FormatError(source, None, f"document {name} is missing, and scores 0"))
             response = Doc(key.vocab)
-        elif Characters(key).text.replace("_", "") != Characters(response).text.replace("_", ""):
-            raise ValueError(f"{source}: document {name} has another text than in the key.")
+        elif Characters(key).text != Characters(response).text:
+            problem = f"{source}: document {name} has another text than in the key"
+            if len(key) != len(response):
+                raise ValueError(f"{problem}.")
+            print(f"acncr: {problem}; comparing by token position.", file=sys.stderr)
         yield key, response
 
 

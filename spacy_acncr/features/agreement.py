@@ -145,6 +145,8 @@ def is_pleonastic(token: Token) -> bool:
         return "advcl" in later or "ccomp" in later or "xcomp" in later
     if lemma(verb) not in _EXTRAPOSING and verb.pos_ != "AUX":
         return False
+    if predicate is not None and any(map(_is_complete_clause, predicate.rights)):
+        return True
     if predicate is not None or lemma(verb) == "take":
         return (
             "ccomp" in later
@@ -155,3 +157,11 @@ def is_pleonastic(token: Token) -> bool:
         like = "advcl" in later and later["advcl"].left_edge.lower_ in ("like", "as")
         return like or "ccomp" in later
     return token.dep_ == "nsubjpass" and "ccomp" in later
+
+
+def _is_complete_clause(verb: Token) -> bool:
+    """In "it is easy to use", the "it" is what is used; in "it is easy to use a pen", nothing."""
+    if verb.dep_ not in ("xcomp", "ccomp"):
+        return False
+    has_object = any(child.dep_ in ("dobj", "ccomp", "acomp", "attr") for child in verb.rights)
+    return has_object or verb.dep_ == "ccomp" or lemma(verb) in ("say", "tell", "know")

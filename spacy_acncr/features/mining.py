@@ -64,7 +64,8 @@ class Miner:
             elif other is not None and other.tag_ == noun.tag_:
                 self._related[lemma(other), lemma(noun)] += 1
         elif noun.dep_ == "appos" and noun.tag_ == head.tag_ == "NNP":
-            if noun.is_upper and noun.nbor(-1).text == "(" and not head.is_upper:
+            short = noun.is_upper and noun.is_alpha and noun.lower_[0] == _name(head)[0]
+            if short and noun.nbor(-1).text == "(" and not head.is_upper:
                 self._aliases[_name(head), _name(noun)] += 1
         elif noun.dep_ == "appos" and {noun.tag_, head.tag_} == {"NN", "NNP"}:
             name, kind = (noun, head) if noun.tag_ == "NNP" else (head, noun)

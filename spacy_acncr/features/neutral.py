@@ -94,7 +94,7 @@ class NeutralPronouns:
     @cached_property
     def _kinds(self) -> dict[int, Kind]:
         """The head of every phrase that agrees with "it"."""
-        kinds = {}
+        kinds: dict[int, Kind] = {}
         for token in self._text.doc:
             if token.dep_ in ("compound", "det", "mark", "amod", "nmod", "npadvmod", "attr"):
                 continue

@@ -2,8 +2,10 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..text import Ints, Text
 from .agreement import Kind, is_pleonastic, lemma, pronoun_class, traits_of
@@ -11,6 +13,7 @@ from .lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUN_CLASSES, TITLES, Lexic
 
 REMEMBERED = 6
 """Mentions kept for each head word and each full text, however long ago they were."""
+CERTAIN_VOICE, LIKELY_VOICE = 12.0, 8.0
 _CONTENT_WORDS = 5
 _TOKEN_GAPS = np.array([1, 2, 3, 5, 8, 12, 18, 28, 45, 75, 130, 250, 500])
 _SENTENCE_GAPS = np.array([1, 2, 3, 4, 6, 10, 20])
@@ -100,6 +103,24 @@ class MentionTable:
             found[mention, : len(earlier)] = earlier
         return found
 
+    def voice_prior(self, rows: Ints, j: Ints) -> NDArray[np.float32]:
+        """[rows, candidates]: what given speakers say about pairs of "I" and "you".
+
+        The training data has too few dialogues to teach this as firmly as users expect it.
+        """
+        i = rows[:, None]
+        direct = (self._text.quotes[self.heads] == 0) & (self.ends - self.starts == 1)
+        speaking, addressed = (self.person == 1) & direct, (self.person == 3) & direct
+        hearer = np.where(self._addressee > 0, self._addressee, 2)  # the first speaks to the next
+        meant = self.speaker * speaking + hearer * addressed * (self.speaker > 0)
+        known = (meant[i] > 0) & (meant[j] > 0)
+        certain = (speaking[i] & speaking[j]) | (
+            (speaking[i] != speaking[j]) & (self.speaker[i] == self.speaker[j])
+        )
+        # With more than two speakers, the one addressed is only a guess.
+        weight = np.where(certain, CERTAIN_VOICE, LIKELY_VOICE * (self._text.speakers.max() <= 2))
+        return (known * weight * np.where(meant[i] == meant[j], 1, -1)).astype(np.float32)
+
     def features(self, rows: Ints, j: Ints) -> Ints:
         """[rows, candidates, features] for the mentions `rows` and their candidates `j`."""
         i = rows[:, None]
@@ -111,7 +132,7 @@ class MentionTable:
         def both(values: Ints, size: int) -> Ints:
             return values[i] * size + values[j]
 
-        def case(*conditions: Ints) -> Ints:
+        def case(*conditions: NDArray[Any]) -> Ints:
             """The number of the first condition that holds, or 0."""
             full = np.broadcast_arrays(*conditions, j)[:-1]
             return np.select(list(full), range(1, len(conditions) + 1))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from smart_open import open as open_compressed
 
@@ -32,6 +32,7 @@ def suffix_of(path: Path) -> str:
 def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     """Line ends are kept as they are. Check what is read with `encoding_fault`."""
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    raw: BinaryIO
     try:
         if path == STANDARD:
             raw = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115

@@ -173,7 +173,8 @@ class Rewriter:
             return text
         naming = entity.naming
         last = naming._replace(head=naming.words[-1], coordinated=False)
-        bare = text.endswith("s") and last.plural and not entity.pronouns & {"he", "she"}
+        one_person = last.head == naming.head and bool(entity.pronouns & {"he", "she"})
+        bare = text.endswith("s") and last.plural and not one_person
         return text + self._apostrophe + "s" * (not bare)
 
     def _phrase(self, entity: Entity, within: tuple[int, ...]) -> str:
@@ -211,6 +212,8 @@ def _is_common(word: Token, naming: Naming) -> bool:
         return True
     if naming.is_name and (word.i == naming.head.i or not word.tag_ or word.nbor().is_title):
         return False
+    if word.i == naming.head.i:
+        return True
     if not word.tag_:
         following = word.doc[word.i + 1 : word.i + 2].text
         return following not in (*POSSESSIVE_ENDINGS, "and")

@@ -13,6 +13,14 @@ _OBJECT_BEFORE = frozenset(
     "while what how why where who there here today yesterday tomorrow tonight now too it".split()
 )
 _GIVING = frozenset("give offer hand lend owe wish send".split())
+_CAUSING = frozenset(
+    "make makes made making let lets letting help helps helped watched hear hears heard".split()
+)
+_ACTS_OR_THINGS = frozenset(
+    "laugh cry smile sleep go leave stay wait feel think look sing dance run walk fall jump talk "
+    "speak rest win move stop scream sigh blush try know say".split()
+)
+"""Verbs that taggers take for nouns in "made her laugh"."""
 _PEOPLE = lexicon.MALE_NOUNS | lexicon.FEMALE_NOUNS | lexicon.PERSON_NOUNS
 _ADVERBS = frozenset(
     "not n't n’t never always also just already still often ever all both long only since".split()
@@ -76,6 +84,8 @@ def is_possessive(pronoun: Token, cluster: Container[int]) -> bool:
         return True
     if verb.pos_ == "VERB" and any(t.dep_ == "nsubj" and t.i in cluster for t in verb.lefts):
         return True  # as its own subject's object, it would be "herself"
+    if verb.lower_ in _CAUSING and following.lower_ in _ACTS_OR_THINGS:
+        return False
     if pronoun.tag_ == "PRP$" and verb.lemma_ in _GIVING and pronoun.head.lower_ not in _PEOPLE:
         # "Gave her flowers" needs a receiver, unless one follows: "gave her flowers to Sue".
         end = pronoun.head
@@ -83,7 +93,7 @@ def is_possessive(pronoun: Token, cluster: Container[int]) -> bool:
             t.lower_ in ("to", "away", "back", "up", "over") and t.dep_ != "aux"
             for t in islice(words_after(end), 2)
         )
-    return pronoun.tag_ != "PRP"
+    return pronoun.tag_ != "PRP" and not (pronoun.dep_ == "nsubj" and following.pos_ != "NOUN")
 
 
 def spell_out(clitic: Token, *, singular: bool) -> str | None:

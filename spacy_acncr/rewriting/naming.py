@@ -74,9 +74,9 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
         )
 
     best = min(options, key=flaws)
-    if best.words[0].lower_ in ("a", "an"):  # "the old bridge" reads better than "an old bridge"
-        rest = ["the", *(word.lower_ for word in best.words[1:])]
-        return next((n for n in options if [word.lower_ for word in n.words] == rest), best)
+    if best.words[0].lower_ in ("a", "an"):  # "the bridge" reads better than "an old bridge"
+        definite = (n for n in options if n.words[0].lower_ == "the" and flaws(n) <= flaws(best))
+        return next((n for n in definite if n.head.lower_ == best.head.lower_), best)
     return best
 
 
@@ -134,7 +134,8 @@ def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
 
 
 def _outside_brackets(mention: Span) -> list[Token]:
-    words, closers = [], []
+    words: list[Token] = []
+    closers: list[str] = []
     for token in mention:
         if token.text in _BRACKETS and words:
             closers.append(_BRACKETS[token.text])
@@ -186,6 +187,9 @@ def _end_of_noun(words: list[Token], singular: bool) -> int:
             return position
         if word.text == "," and after:
             between_modifiers = before.pos_ == "ADJ" and before.dep_ == "amod"
+            if not before.pos_:  # unparsed: a comma stays unless what follows shows otherwise
+                opens = after[0].lower_ in FUNCTION_WORDS | _RELATIVES
+                between_modifiers = before.is_lower and after[0].is_lower and not opens
             in_date = before.like_num and after[0].like_num
             if not (between_modifiers or in_date or (not singular and _lists(words, position))):
                 return position
@@ -238,8 +242,11 @@ def _is_name(head: Token, words: list[Token], personal: bool) -> bool:
         return False
     if len(words) == 2 and words[0].lower_ == "the" and (personal or head.lower_ in TITLES):
         return False  # the President, the American
-    if head.tag_.startswith("NNP") or not starts_sentence(head):
+    if not starts_sentence(head):
         return True
+    if head.tag_.startswith("NNP"):
+        # "Dogs bark": the tagger is misled by the capital, where the entity recogniser is not.
+        return personal or not (head.ent_iob_ == "O" and head.is_title and head.text[-1] == "s")
     # Taggers take unfamiliar names for other words at the start of a sentence.
     return personal or not head.text[1:].islower() or not (head.tag_ or head.lower_.endswith("s"))
 

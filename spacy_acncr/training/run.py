@@ -49,7 +49,7 @@ def _save_progress(nlp: Language, output: Path, progress: dict[str, Any]) -> Non
 
 def train(config: Config, output: Path) -> None:
     """Train, leaving the pipeline with the best dev score in `output/model-best`."""
-    progress = {"run": _identity(config.interpolate()), "step": 0, "best": -1.0}
+    progress: dict[str, Any] = {"run": _identity(config.interpolate()), "step": 0, "best": -1.0}
     saved = output / "checkpoint" / "progress.json"
     if saved.exists():
         earlier = json.loads(saved.read_text(encoding="utf-8"))

@@ -1,0 +1,75 @@
+import re
+from pathlib import Path
+
+import pytest
+import spacy
+from hypothesis import settings
+
+from spacy_acncr.clusters import read_clusters, write_clusters
+
+ROOT = Path(__file__).parent.parent
+STORY = (
+    "Maria bought a bicycle from an old shop in Lisbon. She rides it to her office. "
+    "The shop closed last year, and its owner retired. He sent Maria a postcard."
+)
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def parser():
+    return spacy.load("en_core_web_sm")
+
+
+def with_component(name, **config):
+    nlp = spacy.load("en_core_web_sm")
+    nlp.add_pipe(name, config=config)
+    return nlp
+
+
+@pytest.fixture(scope="session")
+def nlp():
+    return with_component("acncr")
+
+
+@pytest.fixture(scope="session")
+def adaptive():
+    return with_component("acncr_adaptive")
+
+
+@pytest.fixture(params=["nlp", "adaptive"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the public corpora in ../shared/data")
+    return folder
+
+
+def texts(doc, prefix="coref"):
+    """Each cluster as the words of its mentions."""
+    return [
+        [" ".join(doc[a:b].text.split()) for a, b in cluster]
+        for cluster in read_clusters(doc, prefix)
+    ]
+
+
+def marked(nlp, text):
+    """A Doc with the clusters of a text such as "[Ana]1 lost [her]1 keys"."""
+    plain, starts, clusters = "", [], {}
+    for part in re.split(r"(\[|\]\d)", text):
+        if part == "[":
+            starts.append(len(plain))
+        elif re.fullmatch(r"\]\d", part):
+            clusters.setdefault(part, []).append((starts.pop(), len(plain)))
+        else:
+            plain += part
+    doc = nlp(plain)
+    spans = [[doc.char_span(*m, alignment_mode="expand") for m in c] for c in clusters.values()]
+    write_clusters(doc, [[(span.start, span.end) for span in cluster] for cluster in spans])
+    return doc

@@ -1,0 +1,134 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT
+from typer.testing import CliRunner
+
+from spacy_acncr.cli import app, texts
+from spacy_acncr.lm import LanguageModel
+
+TEXT, RESOLVED = "Zoë met Tom.\nHe lost his keys.\n", "Zoë met Tom.\nTom lost Tom's keys.\n"
+SAMPLE = ROOT / "assets" / "sample.conllu"
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch, adaptive):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spacy_acncr.cli.resolve.load_pipeline", lambda model: adaptive)
+
+
+def acncr(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def mentions(record, field="text"):
+    return [[record[field][a:b] for a, b in cluster] for cluster in record["clusters"]]
+
+
+def test_standard_input_through_the_real_command():
+    command = [sys.executable, "-m", "spacy_acncr", "resolve"]
+    done = subprocess.run(command, input=b"Maria lost her keys.\r\n", capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"Maria lost Maria's keys.\r\n", b"")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding", "options"),
+    [
+        ("a.txt", TEXT, "utf-8", []),
+        ("a.txt", TEXT, "utf-8-sig", []),
+        ("a.txt", TEXT, "utf-8-sig", ["--encoding", "UTF8"]),
+        ("it's [a] <b>#?.TXT", "\r\n\r\n" + TEXT.replace("\n", "\r\n"), "utf-8", []),
+        ("a", TEXT, "utf-16", ["--encoding", "utf-16"]),
+        ("a.txt", TEXT, "cp1252", ["--encoding", "cp1252"]),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, name, text, encoding, options):
+    (tmp_path / name).write_bytes(text.encode(encoding))
+    record = json.loads(acncr("resolve", name, "-f", "jsonl", *options).stdout)
+    assert (record["id"], record["text"]) == (name, text)
+    assert mentions(record) == [["Tom", "He", "his"]]
+    assert record["resolved"].split() == RESOLVED.split()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl"])
+def test_another_encoding_names_the_option_and_keeps_the_output(tmp_path, name, encoding):
+    (tmp_path / name).write_bytes('{"text": "Zoë"}\n'.encode(encoding))
+    (tmp_path / "out.txt").write_text("old")
+    result = acncr("resolve", name, "-o", "out.txt")
+    assert result.exit_code == 1
+    assert f"{name}:1: not utf-8 text" in result.stderr and "--encoding" in result.stderr
+    assert (tmp_path / "out.txt").read_text() == "old"
+
+
+def test_a_folder_and_a_missing_file(tmp_path):
+    (tmp_path / "in" / "deep").mkdir(parents=True)
+    for name in ("a.txt", "deep/b.md", ".hidden.txt", "picture.png"):
+        (tmp_path / "in" / name).write_text(TEXT.strip(), encoding="utf-8")
+    result = acncr("resolve", "gone.txt", "in")
+    assert (result.exit_code, result.stdout) == (1, RESOLVED * 2)
+    assert result.stderr == "acncr: gone.txt: No such file or directory\n"
+
+
+def test_bad_records_are_reported_and_the_others_pass_through(tmp_path):
+    good = b'{"n": 1.10, "body": "Tom lost his keys.", "tags": {"a": []}}'
+    bad = [b"{oops", b"[1]", b'{"text": ""}', b'{"body": 5}', b'{"body": "\xe9"}']
+    bad += [b'{"body": "\\ud800"}', b'{"body": "", "clusters": []}']
+    (tmp_path / "a.jsonl").write_bytes(b"\r\n".join([good, b"", *bad, good]))
+    result = acncr("resolve", "a.jsonl", "--field", "body", "-o", "out.jsonl")
+    assert result.exit_code == 1
+    assert [line.split(":")[2] for line in result.stderr.splitlines()] == list("3456789")
+    lines = (tmp_path / "out.jsonl").read_bytes().splitlines()
+    assert [line.startswith(good[:-1]) for line in lines] == [True, True]
+    assert mentions(json.loads(lines[1]), "body") == [["Tom", "his"]]
+
+
+def test_text_over_the_limit_is_refused_before_a_model_loads(tmp_path, monkeypatch):
+    monkeypatch.setattr("spacy_acncr.cli.resolve.load_pipeline", None)
+    (tmp_path / "a.txt").write_text("a" * (texts.MAX_CHARACTERS + 1))
+    result = acncr("resolve", "a.txt")
+    assert result.exit_code == 1 and "limit of 4,000,000 characters" in result.stderr
+
+
+def test_every_output_format_holds_the_same_clusters(tmp_path):
+    (tmp_path / "<i>.txt").write_text("\n" + TEXT, encoding="utf-8")
+    for name in ("a.jsonl", "a.conll", "a.conllu", "a.spacy", "a.html"):
+        assert acncr("resolve", "<i>.txt", "-o", name).exit_code == 0
+    for name in ("a.conll", "a.conllu", "a.spacy"):
+        assert json.loads(acncr("score", "a.jsonl", name, "--json").stdout)["CoNLL"]["f"] == 1
+    assert "<h2>&lt;i&gt;.txt</h2>" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_convert_and_score(tmp_path):
+    assert acncr("convert", SAMPLE, "all.jsonlines").exit_code == 0
+    lines = (tmp_path / "all.jsonlines").read_text().splitlines()
+    (tmp_path / "turned.jsonl").write_text("\n".join(reversed(lines)))
+    result = acncr("score", SAMPLE, "turned.jsonl")
+    assert result.exit_code == 0 and "CoNLL       100.00  100.00  100.00" in result.stdout
+
+    (tmp_path / "some.jsonl").write_text("\n".join(lines[1:]))
+    result = acncr("score", SAMPLE, "some.jsonl")
+    assert result.exit_code == 1 and "sample_bakery is missing" in result.stderr
+    (tmp_path / "other.jsonl").write_text("\n".join(lines).replace('"Nadia"', '"Nina", "B."'))
+    with pytest.raises(ValueError, match="sample_bakery has another text"):
+        acncr("score", SAMPLE, "other.jsonl")
+    assert acncr("convert", "some.jsonl", "other.jsonl").exit_code == 2
+
+
+def test_build_lm_names_the_missing_programs(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(FileNotFoundError, match="needs KenLM's programs lmplz and build_binary"):
+        acncr("build-lm", SAMPLE, "-o", "a.kenlm")
+
+
+@pytest.mark.skipif(not shutil.which("lmplz"), reason="needs KenLM's lmplz and build_binary")
+def test_build_lm(tmp_path):
+    text = "The ship's mast broke. The tree's leaves fell. The ship carried\ngrain. " * 3
+    (tmp_path / "a.txt").write_text(text)
+    assert acncr("build-lm", "a.txt", "-o", "a.kenlm", "--words", "words.json.gz").exit_code == 0
+    lm = LanguageModel((tmp_path / "a.kenlm").read_bytes(), "a.kenlm")
+    for context in (["'s", "mast"], ["carry", "grain"]):
+        assert lm.conditional("ship", context) > lm.conditional("tree", context)

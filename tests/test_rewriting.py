@@ -1,0 +1,97 @@
+"""`resolve()` on clusters that are known to be right. The cases are model-labelled."""
+
+import json
+
+import pytest
+import spacy
+from conftest import ROOT, STORY, marked
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_acncr.clusters import write_clusters
+
+LINES = (ROOT / "tests" / "cases" / "resolve.jsonl").read_text(encoding="utf-8").splitlines()
+CASES = [json.loads(line) for line in LINES]
+BLANK = spacy.blank("en")
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["kind"] for case in CASES])
+def test_cases(parser, case):
+    assert marked(parser, case["marked"])._.coref.resolve() == case["resolved"]
+
+
+@pytest.mark.parametrize("case", CASES[:23], ids=[case["kind"] for case in CASES[:23]])
+def test_the_basic_cases_need_no_parse(case):
+    assert marked(BLANK, case["marked"])._.coref.resolve() == case["resolved"]
+
+
+def test_noun_mentions(parser):
+    doc = marked(
+        parser,
+        "[Peter Hall]1 is [our host]1. [The old man]1 waved, and we took [the man's]1 coat. "
+        "[The man who waved]1 left.",
+    )
+    assert doc._.coref.resolve() == doc.text
+    assert doc._.coref.resolve(nouns=True) == (
+        "Peter Hall is our host. Peter Hall waved, and we took Peter Hall's coat. "
+        "The man who waved left."
+    )
+
+
+def test_least_confidence(parser):
+    doc = marked(parser, "Before [she]1 spoke, [Ines]1 sat. [She]1 ate [her]1 lunch.")
+    doc.spans["coref_clusters_1"].attrs["scores"] = [1.0, 0.6, 0.9, 0.5]
+    resolved = doc._.coref.resolve(min_confidence=0.7)
+    assert resolved == "Before she spoke, Ines sat. Ines ate her lunch."
+
+
+def test_a_protected_verb_protects_its_subject(parser):
+    doc = marked(parser, "[Sam]1 says [they]1 are late, and lost [their]1 hat.")
+    assert doc._.coref.resolve(protect=[doc[3:4]]) == "Sam says they are late, and lost Sam's hat."
+    with pytest.raises(ValueError, match="of this Doc"):
+        doc._.coref.resolve(protect=[parser("Other")[:]])
+
+
+def test_one_sentence_stands_alone(parser):
+    doc = marked(parser, "[Paul]1 met [[his]1 sister]2. [She]2's glad.")
+    second = list(doc.sents)[1]
+    assert doc._.coref.resolve(second) == "Paul's sister is glad."
+    assert doc._.coref.edits(second) == [(21, 26, "Paul's sister is", 0, 16, 2)]
+
+
+WORDS = [
+    *STORY.split(),
+    "they",
+    "their",
+    "her",
+    "'s",
+    "'re",
+    "own",
+    ",",
+    "(",
+    ")",
+    "\n",
+    '"',
+    "and",
+]
+BOUNDS = st.tuples(st.integers(0, 24), st.sampled_from([1, 1, 1, 2, 3, 6]))
+
+
+@pytest.mark.parametrize("parsed", [False, True])
+@given(
+    words=st.lists(st.sampled_from(WORDS), min_size=1, max_size=25),
+    clusters=st.lists(st.lists(BOUNDS, min_size=2, max_size=6), max_size=4),
+    nouns=st.booleans(),
+)
+def test_edits_account_for_every_changed_character(parser, parsed, words, clusters, nouns):
+    doc = (parser if parsed else BLANK)(" ".join(words))
+    size = len(doc)
+    write_clusters(doc, [[(a % size, min(a % size + n, size)) for a, n in c] for c in clusters])
+    resolved, old, new = doc._.coref.resolve(nouns=nouns), 0, 0
+    for edit in doc._.coref.edits(nouns=nouns):
+        assert old <= edit.start < edit.end
+        assert doc.text[old : edit.start] == resolved[new : edit.new_start]
+        assert resolved[edit.new_start : edit.new_end] == edit.text
+        old, new = edit.end, edit.new_end
+    assert doc.text[old:] == resolved[new:]
+    assert doc._.coref.resolve(nouns=nouns, protect=[doc[:]]) == doc.text

@@ -1,0 +1,169 @@
+"""Training, from the project's commands down to awkward documents."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import spacy
+from conftest import ROOT, STORY, marked, texts
+from spacy.cli.train import train as spacy_train
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.util import load_config
+
+from spacy_acncr.clusters import write_clusters
+from spacy_acncr.training import run
+
+SMALL = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "layers": 2, "tuned_layers": 1}
+SMALL_OVERRIDES = {f"components.acncr.model.{name}": value for name, value in SMALL.items()}
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    shutil.copy(ROOT / "project.yml", folder)
+    shutil.copytree(ROOT / "configs", folder / "configs")
+    shutil.copytree(ROOT / "assets", folder / "assets", ignore=shutil.ignore_patterns("gum"))
+    command = [sys.executable, "-m", "spacy", "project", "run", "smoke"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    (folder / "log").write_text(done.stdout)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def paths(smoke):
+    sample = str(smoke / "corpus" / "sample.spacy")
+    return {"paths.train": sample, "paths.dev": sample}
+
+
+def test_the_smoke_run_learns_its_sample_and_prints_the_metrics(smoke):
+    assert all(name in (smoke / "log").read_text() for name in ("MUC", "B3", "CEAFe", "CoNLL"))
+    scores = json.loads((smoke / "metrics" / "smoke.json").read_text())["spans_sc_per_type"]
+    assert min(scores[name]["f"] for name in ("CoNLL", "LEA", "Mentions")) > 0.9
+    nlp = spacy.load(smoke / "training" / "smoke" / "model-best")
+    assert ["Tom", "his", "He"] in texts(nlp("Tom lost his keys again. He looked for them."))
+
+
+def test_the_actor_critic_stage_learns_from_a_random_start(smoke, paths):
+    """The scorer is the smoke run's; the policy is new, and is not given its prior."""
+    nlp = spacy.load(smoke / "training" / "smoke" / "supervised" / "model-best")
+    pipe = nlp.get_pipe("acncr")
+    pipe.linker, pipe.objective = "actor-critic", type(pipe.objective)(train_scorer=False)
+    pipe.network.policy.use_prior = False
+    docs = DocBin().from_disk(paths["paths.train"]).get_docs(nlp.vocab)
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in docs]
+    spacy.util.fix_random_seed(0)
+    pipe.threshold, optimizer = 0.8, pipe.create_optimizer()
+    optimizer.learn_rate = 0.01
+    before = nlp.evaluate(examples)["coref_f"]
+    for _ in range(12):
+        pipe.update(examples, sgd=optimizer)
+    assert before < 0.5 and nlp.evaluate(examples)["coref_f"] > 0.9
+
+
+def test_an_interrupted_run_goes_on(paths, tmp_path, monkeypatch, capsys):
+    overrides = {"training.max_steps": 6, "paths.cache": str(tmp_path / "cache")}
+    config = load_config(ROOT / "configs" / "supervised.cfg", overrides | paths | SMALL_OVERRIDES)
+    save, steps = run._save_progress, []
+
+    def save_and_stop_once(nlp, output, progress):
+        save(nlp, output, progress)
+        steps.append(progress["step"])
+        if steps == [2, 4]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(run, "SAVE_EVERY", 2)
+    monkeypatch.setattr(run, "_save_progress", save_and_stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        run.train(config, tmp_path)
+    run.train(config, tmp_path)
+    run.train(config, tmp_path)
+    assert steps == [2, 4, 6]
+    assert "Going on from step 4 of 6" in capsys.readouterr().out
+    assert (tmp_path / "model-best" / "acncr" / "weights.safetensors").exists()
+
+
+def test_fine_tuning_starts_from_the_bundled_weights(paths, tmp_path):
+    overrides = paths | {"training.max_steps": 1, "training.batcher.size": 50}
+    spacy_train(ROOT / "configs" / "finetune.cfg", tmp_path, overrides=overrides)
+    assert ["Maria", "She", "her", "Maria"] in texts(spacy.load(tmp_path / "model-last")(STORY))
+    shutil.rmtree(tmp_path)
+
+
+def test_the_adaptive_resolver_trains_with_spacy_train(paths, tmp_path):
+    overrides = paths | {"training.max_steps": 10, "training.eval_frequency": 10}
+    spacy_train(ROOT / "configs" / "adaptive.cfg", tmp_path, overrides=overrides)
+    assert spacy.load(tmp_path / "model-best").meta["performance"]["coref_f"] > 0.85
+
+
+def test_the_papers_settings_train(paths, tmp_path):
+    overrides = paths | SMALL_OVERRIDES | {"training.max_steps": 1, "training.batcher.size": 50}
+    spacy_train(ROOT / "configs" / "paper.cfg", tmp_path, overrides=overrides)
+    settings = spacy.load(tmp_path / "model-last").get_pipe("acncr").network.settings
+    assert (settings.window, settings.max_width, settings.lstm_width) == (128, 10, 200)
+
+
+def small(**config):
+    nlp = spacy.blank("en")
+    return nlp, nlp.add_pipe("acncr", config={"model": SMALL, **config})
+
+
+def test_awkward_documents_train_and_what_is_masked_is_counted(capsys):
+    nlp, pipe = small(objective={"max_tokens": 100})
+    off = Doc(nlp.vocab, ["Ann", "ette", "lost", "her", "hat"], [False, True, True, True, False])
+    write_clusters(off, [[(0, 1), (3, 4)]])
+    long = marked(nlp, "[Tom]1 lost [his]1 keys.\n" * 60 + "and so on " * 80)
+    examples = [
+        Example(nlp.make_doc(d.text), d)
+        for d in (off, long, nlp.make_doc("Rain."), nlp.make_doc(" "))
+    ]
+    optimizer = nlp.initialize(lambda: examples)
+    report = "4 training documents, 2 without clusters; 122 mentions, 1 masked"
+    assert report in capsys.readouterr().err
+    losses = [nlp.update(examples, sgd=optimizer)["acncr"] for _ in range(4)]
+    assert losses[-1] < losses[0]
+    assert all(parameter.isfinite().all() for parameter in pipe.network.parameters())
+
+
+def test_training_without_any_cluster_is_refused():
+    nlp, _ = small()
+    with pytest.raises(ValueError, match="No training document has clusters"):
+        nlp.initialize()
+
+
+@pytest.mark.parametrize(
+    ("config", "learning"),
+    [
+        ({}, {"encoder", "spans", "detector", "pairs", "actor", "critic"}),
+        ({"linker": "best"}, {"encoder", "spans", "detector", "pairs"}),
+        ({"linker": "supervised"}, {"encoder", "spans", "detector", "pairs", "actor"}),
+        (
+            {"objective": {"detection_weight": 0.0}},
+            {"encoder", "spans", "pairs", "actor", "critic"},
+        ),
+        (
+            {"objective": {"train_encoder": False}},
+            {"spans", "detector", "pairs", "actor", "critic"},
+        ),
+        ({"objective": {"train_scorer": False}}, {"actor", "critic"}),
+    ],
+)
+def test_the_switches_decide_what_learns(config, learning):
+    nlp, pipe = small(**config)
+    reference = marked(nlp, "[Tom]1 lost [his]1 keys")
+    examples = [Example(nlp.make_doc(reference.text), reference)]
+    spacy.util.fix_random_seed(0)
+    nlp.initialize(lambda: examples)
+    network = pipe.network
+    network.spans.cheap_output.bias.data.zero_()  # so that the actor has candidates to walk
+    pipe.update(examples)
+    parts = {"encoder": network.encoder, "spans": network.spans, "pairs": network.pairs}
+    parts |= dict(network.policy.named_children())
+    found = {n for n, part in parts.items() if any(p.grad is not None for p in part.parameters())}
+    # Only the detection loss reaches the output for "is any mention".
+    gradient = network.spans.cheap_output.bias.grad
+    assert found | ({"detector"} if gradient is not None and gradient[1] else set()) == learning
