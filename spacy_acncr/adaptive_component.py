@@ -156,7 +156,7 @@ class AdaptiveResolver(CorefPipe):
         "mode": "learned",
         "pretrained": "en-adaptive",
         "spans_prefix": DEFAULT_PREFIX,
-        "threshold": 0.35,
+        "threshold": 0.3,
         "mentions_key": None,
         "singletons": False,
         "lm": None,

@@ -12,7 +12,7 @@ from .clusters import drop_crossing
 from .features.agreement import Kind
 from .features.pairs import MentionTable
 from .knowledge import Knowledge
-from .network import Detection, Network, profiles
+from .network import Detection, Network, environment
 from .nn.linking import Walks, decide
 from .text import Bounds, Text
 
@@ -56,7 +56,7 @@ def predict(
     for ranking in network.rank(text, knowledge, detection, text.genre):
         walks |= network.walks(ranking, allowed)
     policy = network.policy if use_actor else None
-    links = decide(policy, detection.vectors, walks, profiles(detection.table), threshold)
+    links = decide(policy, detection.vectors, walks, environment(detection.table), threshold)
 
     linked = set(links) | {link.antecedent for link in links.values()}
     corefers, is_mention = detection.logits.T.tolist()

@@ -108,8 +108,7 @@ class Encoder(nn.Module):
         linears = [module for module in tuned.modules() if isinstance(module, nn.Linear)]
         self.adapters = nn.ModuleList(Adapter(linear, rank) for linear in linears if rank)
         tuned.requires_grad_(not rank)
-        self.cache: Path | None = None
-        self._cached_layers = 0
+        self.caches: dict[int, Path] = {}
 
     def fingerprint(self) -> str:
         """Tells this published encoder from another of the same shape."""
@@ -122,9 +121,14 @@ class Encoder(nn.Module):
 
     def use_cache(self, folder: Path, *, tuning: bool) -> None:
         """Keep on disk the output of the layers that training leaves alone."""
-        self._cached_layers = self._fixed if tuning else len(self.model.encoder.layer)
-        changed: list[Tensor] = [] if tuning else [p for p in self.parameters() if p.requires_grad]
-        self.cache = folder / f"{self.fingerprint()}-{self._cached_layers}-{_digest(changed)}"
+        folder /= self.fingerprint()
+        self.caches = {self._fixed: folder / str(self._fixed)}
+        if not tuning:
+            count = len(self.model.encoder.layer)
+            tuned = _digest(
+                [parameter for parameter in self.parameters() if parameter.requires_grad]
+            )
+            self.caches[count] = folder / f"{count}-{tuned}"
 
     def windows(self, text: Text) -> list[Window]:
         """Windows of about equal size that end at sentence ends, where a sentence fits."""
@@ -156,7 +160,7 @@ class Encoder(nn.Module):
     def forward(self, window: Window) -> Tensor:
         """[tokens, width]: the mean of each token's pieces."""
         layers = self.model.encoder.layer
-        done = self._fixed if self.cache is None else self._cached_layers
+        done = max(self.caches, default=self._fixed)
         hidden = self._lower(window.ids, done)
         with torch.set_grad_enabled(torch.is_grad_enabled() and self.training):
             for layer in layers[done:]:
@@ -168,13 +172,16 @@ class Encoder(nn.Module):
 
     @torch.no_grad()
     def _lower(self, ids: list[int], count: int) -> Tensor:
-        device = self.model.device
-        path = self.cache and self.cache / f"{_digest([torch.tensor(ids)])}.npy"
+        """[1, pieces, width]: the output of the first `count` layers."""
+        device, layers = self.model.device, self.model.encoder.layer
+        path = self.caches.get(count)
+        path = path and path / f"{_digest([torch.tensor(ids)])}.npy"
         if path and path.exists():
             return torch.from_numpy(np.load(path)).to(device, torch.float32)
-        hidden = self.model.embeddings(input_ids=torch.tensor([ids], device=device))
-        for layer in self.model.encoder.layer[:count]:
-            hidden = layer(hidden)
+        if count:
+            hidden = layers[count - 1](self._lower(ids, count - 1))
+        else:
+            hidden = self.model.embeddings(input_ids=torch.tensor([ids], device=device))
         if path:
             with replacing(path) as scratch:
                 np.save(scratch, hidden.half().cpu().numpy())

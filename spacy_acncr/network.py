@@ -1,5 +1,6 @@
 """From a Text to scored candidates: token vectors → mentions → pair scores."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,12 +11,13 @@ from torch import Tensor, nn
 
 from .encoder import Encoder, Window
 from .features.agreement import Kind
+from .features.identity import Identities
 from .features.lexicon import Gender
 from .features.neutral import NeutralPronouns
 from .features.pairs import PAIR_SIZES, MentionTable
 from .features.spans import SPAN_SIZES, TOKEN_SIZES, SpanFeatures
 from .knowledge import Knowledge
-from .nn.environment import Candidate, Profile
+from .nn.environment import NEGLIGIBLE, Candidate, Environment, Profile
 from .nn.linking import Walks
 from .nn.pairs import PairScorer
 from .nn.policy import IMPOSSIBLE, Policy
@@ -24,8 +26,6 @@ from .settings import Settings
 from .text import Bounds, Ints, Text
 
 ROWS_AT_ONCE = 512
-NEGLIGIBLE = 0.002
-"""The actor is not shown candidates less probable than this."""
 GIVEN_FLOOR = 0.0
 """The least mention score of a given mention: it is one, whatever the detector thinks."""
 
@@ -168,12 +168,10 @@ class Network(nn.Module):
 
     def walks(self, ranking: Ranking, allowed: NDArray[np.bool_]) -> Walks:
         """What the actor is shown, of the mentions that are `allowed` to take part."""
-        candidates = ranking.candidates
-        scores = ranking.scores.detach().masked_fill(self.tensor(~allowed[candidates]), IMPOSSIBLE)
-        probabilities = nn.functional.pad(scores, (1, 0)).softmax(1)[:, 1:].cpu().numpy()
-        live = (probabilities > NEGLIGIBLE) & allowed[ranking.rows, None]
+        candidates, scores = ranking.candidates, ranking.scores.detach().cpu().numpy()
+        live = (scores > math.log(NEGLIGIBLE)) & allowed[candidates] & allowed[ranking.rows, None]
         used = [self.settings.salience, self.settings.compatibility]
-        values = np.dstack([scores.cpu(), probabilities, np.nan_to_num(ranking.neutral) * used])
+        values = np.dstack([scores, np.nan_to_num(ranking.neutral) * used])
         walks: Walks = {}
         for mention, antecedent, rest in zip(
             ranking.rows[live.nonzero()[0]].tolist(),
@@ -187,7 +185,7 @@ class Network(nn.Module):
         return walks
 
 
-def profiles(table: MentionTable) -> list[Profile]:
+def environment(table: MentionTable) -> Environment:
     columns = [
         table.gender * (table.gender != Gender.PERSON),
         table.number,
@@ -195,7 +193,8 @@ def profiles(table: MentionTable) -> list[Profile]:
         table.head_word * (table.kind != Kind.PRONOUN),
         table.speaker * (table.person == 1),
     ]
-    return [Profile(*row) for row in np.stack(columns, 1).tolist()]
+    profiles = [Profile(*row) for row in np.stack(columns, 1).tolist()]
+    return Environment(profiles, Identities(table.identities))
 
 
 def _neutral_features(

@@ -120,7 +120,7 @@ def test_word_lists_are_mined_from_text(parser):
     miner = Miner()
     text = (
         "Greta sold her house. The tower, which fell, lost its bell. The baker, who sang, left. "
-        "Byzantium, also known as Constantinople, grew. A trout is a fish."
+        "We saw New Amsterdam, also known as New York. A trout is a fish."
     )
     for _ in range(2):
         miner.read(parser(text))
@@ -128,5 +128,5 @@ def test_word_lists_are_mined_from_text(parser):
     assert (lexicon.names["Greta"], lexicon.nouns["tower"], lexicon.nouns["baker"]) == (
         Gender.FEMALE, Gender.NEUTER, Gender.PERSON,
     )  # fmt: skip
-    assert lexicon.aliases["constantinople"] == ["byzantium"]
+    assert lexicon.aliases["new york"] == ["new amsterdam"]
     assert lexicon.related["fish"] == ["trout"]

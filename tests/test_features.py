@@ -4,6 +4,7 @@ import pytest
 
 from spacy_acncr.features.agreement import PRONOUN_TRAITS, agrees, is_pleonastic, traits_of
 from spacy_acncr.features.contexts import pronoun_context
+from spacy_acncr.features.identity import Identities, identify
 from spacy_acncr.features.neutral import NeutralPronouns, fit
 from spacy_acncr.knowledge import Knowledge
 from spacy_acncr.text import read_text
@@ -118,3 +119,28 @@ def test_compatibility(parser):
 def test_equal_candidates_are_all_compatible(parser):
     doc = parser("A boat hit a boat. Its mast fell.")
     assert [neutral(doc, "its").compatibility([head]) for head in (1, 4)] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("cluster", "mention", "forbidden"),
+    [
+        (["Mrs. Bennet"], "Mr. Bennet", True),
+        (["Mrs. Bennet"], "Miss Bennet", True),
+        (["Jane Bennet", "Miss Bennet"], "Elizabeth Bennet", True),
+        (["Mr. Bingley", "him"], "Mr. Darcy", True),
+        (["Mrs. Bennet", "Bennet"], "him", True),
+        (["the daughters", "them"], "the neighbour", True),
+        (["Elizabeth Bennet"], "Miss Bennet", False),
+        (["Elizabeth"], "Liz", False),
+        (["the customer"], "them", False),
+        (["the company"], "Microsoft", False),
+    ],
+)
+def test_people_are_kept_apart(parser, cluster, mention, forbidden):
+    spans = [parser(f"Then we spoke to {phrase}.")[4:-1] for phrase in (*cluster, mention)]
+    identities = Identities(
+        [identify(span, span[-1].i, traits_of(span[-1], KNOWLEDGE.lexicon)) for span in spans]
+    )
+    for member in range(1, len(cluster)):
+        identities.add(member, 0)
+    assert identities.forbids(len(cluster), 0) == forbidden

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_acncr.nn.environment import Candidate, Profile, link_reward
+from spacy_acncr.nn.environment import Candidate, Environment, Profile, link_reward
 from spacy_acncr.nn.linking import decide, policy_loss
 from spacy_acncr.nn.losses import antecedent_loss
 from spacy_acncr.nn.policy import Policy
@@ -24,15 +24,15 @@ def document(rng):
     for i in range(3, SIZE):
         earlier = [i - 1, i - 2, i - 3]
         gold[i] = next((gold[j] for j in earlier if names[j] == names[i]), gold[i])
-        walks[i] = [Candidate(j, rng.gauss(0, 1), 0.25) for j in earlier]
-    return walks, [Profile(name=name) for name in names], gold
+        walks[i] = [Candidate(j, rng.gauss(0, 1)) for j in earlier]
+    return walks, Environment([Profile(name=name) for name in names]), gold
 
 
 def accuracy(policy):
     rng, right = random.Random(1), []
     for _ in range(5):
-        walks, profiles, gold = document(rng)
-        links = decide(policy, torch.zeros(SIZE, 4), walks, profiles, 0.5)
+        walks, env, gold = document(rng)
+        links = decide(policy, torch.zeros(SIZE, 4), walks, env, 0.5)
         for i, walk in walks.items():
             options = [c.antecedent for c in walk if gold[c.antecedent] == gold[i]]
             right.append(links[i].antecedent in options if i in links else not options)

@@ -116,7 +116,7 @@ def test_awkward_documents_train_and_what_is_masked_is_counted(capsys):
     nlp, pipe = small(objective={"max_tokens": 100})
     off = Doc(nlp.vocab, ["Ann", "ette", "lost", "her", "hat"], [False, True, True, True, False])
     write_clusters(off, [[(0, 1), (3, 4)]])
-    long = marked(nlp, "[Tom]1 lost [his]1 keys.\n" * 60 + "and so on " * 80)
+    long = marked(nlp.make_doc, "[Tom]1 lost [his]1 keys.\n" * 60 + "and so on " * 80)
     examples = [
         Example(nlp.make_doc(d.text), d)
         for d in (off, long, nlp.make_doc("Rain."), nlp.make_doc(" "))
@@ -154,7 +154,7 @@ def test_training_without_any_cluster_is_refused():
 )
 def test_the_switches_decide_what_learns(config, learning):
     nlp, pipe = small(**config)
-    reference = marked(nlp, "[Tom]1 lost [his]1 keys")
+    reference = marked(nlp.make_doc, "[Tom]1 lost [his]1 keys")
     examples = [Example(nlp.make_doc(reference.text), reference)]
     spacy.util.fix_random_seed(0)
     nlp.initialize(lambda: examples)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..text import Ints, Text
 from .agreement import Kind, is_pleonastic, lemma, pronoun_class, traits_of
+from .identity import identify
 from .lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUN_CLASSES, TITLES, Lexicon
 
 REMEMBERED = 6
@@ -55,6 +56,10 @@ class MentionTable:
         cached = {token.i: traits_of(token, lexicon) for token in tokens}
         traits = np.array([cached[token.i] for token in tokens], dtype=np.int64).reshape(-1, 4)
         self.kind, self.gender, self.number, _ = traits.T
+        self.identities = [
+            identify(text.doc[a:b], head, cached[head])
+            for (a, b), head in zip(bounds.tolist(), heads.tolist(), strict=True)
+        ]
         classes = [pronoun_class(token) for token in tokens]
         self._class = np.array(list(map(_phrase_class, classes, phrases)), dtype=np.int64)
         self.person = np.where(self._class < 3, self._class + 1, 0)  # I, we, you

@@ -7,12 +7,14 @@ go to the NEXT, or stop with NO antecedent. The state also describes the candida
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..settings import Objective
 
 LINK, NEXT, NONE = range(3)
 STATE_FEATURES = 20
+NEGLIGIBLE = 0.002
+"""The actor is not shown candidates less probable than this."""
 
 
 class Profile(NamedTuple):
@@ -29,10 +31,18 @@ class Profile(NamedTuple):
 class Candidate(NamedTuple):
     antecedent: int
     score: float
-    probability: float
-    """Under the softmax of the scores, in which "no antecedent" scores 0."""
     salience: float = 0.0
     compatibility: float = 0.0
+    probability: float = 0.0
+    """Set by the environment: the softmax of the scores, in which "no antecedent" scores 0."""
+
+
+class Constraints(Protocol):
+    """Knows which clusters a mention cannot join."""
+
+    def add(self, mention: int, cluster: int) -> None: ...
+
+    def forbids(self, mention: int, cluster: int) -> bool: ...
 
 
 @dataclass
@@ -59,14 +69,30 @@ class _Entity:
 class Environment:
     """The clusters built so far. A cluster is named by its first mention."""
 
-    def __init__(self, profiles: list[Profile]) -> None:
+    def __init__(self, profiles: list[Profile], constraints: Constraints | None = None) -> None:
         self.profiles = profiles
+        self._constraints = constraints
         self.cluster = list(range(len(profiles)))
         self._entities: dict[int, _Entity] = {}
 
     def link(self, mention: int, antecedent: int) -> None:
         self.cluster[mention] = self.cluster[antecedent]
         self._entity(antecedent).add(mention, self.profiles[mention])
+        if self._constraints is not None:
+            self._constraints.add(mention, self.cluster[mention])
+
+    def options(self, mention: int, candidates: list[Candidate]) -> list[Candidate]:
+        """The mention's walk: the candidates that are allowed and worth a look."""
+        if (rules := self._constraints) is not None:
+            clusters = {self.cluster[candidate.antecedent] for candidate in candidates}
+            allowed = {cluster for cluster in clusters if not rules.forbids(mention, cluster)}
+            candidates = [c for c in candidates if self.cluster[c.antecedent] in allowed]
+        top = max([0.0, *(candidate.score for candidate in candidates)])
+        weights = [math.exp(candidate.score - top) for candidate in candidates]
+        total = math.exp(-top) + sum(weights)
+        kept = [(c, w) for c, w in zip(candidates, weights, strict=True) if w > NEGLIGIBLE * total]
+        total = math.exp(-top) + sum(weight for _, weight in kept)
+        return [candidate._replace(probability=weight / total) for candidate, weight in kept]
 
     def _entity(self, mention: int) -> _Entity:
         first = self.cluster[mention]

@@ -1,6 +1,7 @@
 """Running the policy in the environment: to link, and to learn (Wang and Jin's eq. 5)."""
 
 import random
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ..settings import Objective
-from .environment import LINK, NEXT, NONE, Candidate, Environment, Profile, link_reward
+from .environment import LINK, NEXT, NONE, Candidate, Environment, link_reward
 from .policy import Policy
 
 Walks = dict[int, list[Candidate]]
@@ -26,6 +27,13 @@ class _Walk(NamedTuple):
     prior: Tensor  # [steps, 3]
 
 
+def _in_turn(walks: Walks, env: Environment) -> Iterator[tuple[int, list[Candidate]]]:
+    """Lazily, since a mention's options depend on the links made before it."""
+    for mention, candidates in walks.items():
+        if walk := env.options(mention, candidates):
+            yield mention, walk
+
+
 def _observe(
     policy: Policy, vectors: Tensor, env: Environment, mention: int, walk: list[Candidate]
 ) -> tuple[_Walk, list[list[float]]]:
@@ -39,16 +47,15 @@ def _observe(
 
 
 def decide(
-    policy: Policy | None, vectors: Tensor, walks: Walks, profiles: list[Profile], threshold: float
+    policy: Policy | None, vectors: Tensor, walks: Walks, env: Environment, threshold: float
 ) -> dict[int, Link]:
     """Link each mention where the actor's walk most likely ends; with no policy, to the best score.
 
     A link is made if its share against "no antecedent" exceeds the threshold. Its confidence
     is the scorer's probability for the chosen cluster.
     """
-    env = Environment(profiles)
     links = {}
-    for mention, walk in walks.items():
+    for mention, walk in _in_turn(walks, env):
         scorer = [candidate.probability for candidate in walk]
         if policy is None:
             step = scorer.index(max(scorer))
@@ -76,7 +83,7 @@ def policy_loss(
     policy: Policy,
     vectors: Tensor,
     walks: Walks,
-    profiles: list[Profile],
+    env: Environment,
     gold: list[int],
     objective: Objective,
     *,
@@ -87,9 +94,8 @@ def policy_loss(
     The actor-critic samples its actions. The supervised LSTM follows and imitates an
     oracle, which takes the first right candidate.
     """
-    env = Environment(profiles)
     seen, taken, earned = [], [], []
-    for mention, walk in walks.items():
+    for mention, walk in _in_turn(walks, env):
         observed, probabilities = _observe(policy, vectors, env, mention, walk)
         right = [0 != gold[mention] == gold[c.antecedent] for c in walk]
         actions, reward = [], 0.0

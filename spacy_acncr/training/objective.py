@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ..decoding import non_crossing
 from ..knowledge import Knowledge
-from ..network import Detection, Network, Ranking, profiles
+from ..network import Detection, Network, Ranking, environment
 from ..nn.linking import Walks, policy_loss
 from ..nn.losses import antecedent_loss, detection_loss
 from ..nn.spans import ENTITY_TYPES
@@ -36,7 +36,7 @@ def backpropagate(
 ) -> float:
     """Add this document's gradients to the network's, and return its loss."""
     tuning = objective.train_encoder and objective.train_scorer
-    if objective.cache and network.encoder.cache is None:
+    if objective.cache and not network.encoder.caches:
         network.encoder.use_cache(Path(objective.cache), tuning=tuning)
     network.train()
     network.encoder.train(tuning)
@@ -101,7 +101,7 @@ def _loss(
             network.policy,
             detection.vectors.detach(),
             walks,
-            profiles(detection.table),
+            environment(detection.table),
             clusters.tolist(),
             objective,
             supervised=linker == "supervised",

@@ -1,0 +1,59 @@
+"""On a dev corpus: what the threshold trades, and how often a link of each confidence is right."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import spacy
+import typer
+from ablation import parsed_examples
+
+from spacy_acncr import Coref
+from spacy_acncr.clusters import read_clusters
+from spacy_acncr.metrics import add_up, cluster_of
+from spacy_acncr.scoring import count_document, report
+
+BINS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.99, 1.01)
+
+
+def main(component: str, dev: Path, cache: Path = Path("training/cache")) -> None:
+    examples = parsed_examples(dev)
+    pipe: Any = spacy.blank("en").add_pipe(component)
+
+    def row(title: str, **settings: object) -> None:
+        before = {name: getattr(pipe, name) for name in settings}
+        vars(pipe).update(settings)
+        rows = report(add_up(count_document(eg.reference, pipe(eg.predicted)) for eg in examples))
+        figures = (*rows["CoNLL"].values(), rows["it/its"]["f"])
+        print("|", title, "|", " | ".join(f"{100 * x:.1f}" for x in figures), "|", flush=True)
+        vars(pipe).update(before)
+
+    print("| Setting | CoNLL P | R | F1 | it/its F1 |")
+    if component == "acncr":
+        pipe.network.encoder.use_cache(cache, tuning=False)
+        row('linker="best"', linker="best")
+    else:
+        row('mode="sieves"', mode="sieves")
+    row("gold mentions given", mentions_key="gold")
+    for threshold in sorted({0.1, 0.3, 0.5, 0.7, 0.9} - {pipe.threshold}):
+        row(f"threshold={threshold}", threshold=threshold)
+    row(f"the default, threshold={pipe.threshold}")
+
+    links = []
+    for example in examples:
+        gold = cluster_of(read_clusters(example.reference))
+        for cluster in Coref(example.predicted).clusters:
+            labels = [gold.get((mention.start, mention.end)) for mention in cluster]
+            for i, score in enumerate(cluster.scores[1:], 1):
+                links.append((score, labels[i] is not None and labels[i] in labels[:i]))
+    scores, right = np.array(links).T
+    print("\n| Confidence | Links | Mean confidence | Right |")
+    bins = np.digitize(scores, BINS)
+    for number in np.unique(bins):
+        own = bins == number
+        name = f"{BINS[number - 1]} to {min(BINS[number], 1)}"
+        print(f"| {name} | {own.sum()} | {scores[own].mean():.2f} | {right[own].mean():.2f} |")
+
+
+if __name__ == "__main__":
+    typer.run(main)

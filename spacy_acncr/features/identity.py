@@ -1,0 +1,103 @@
+"""Facts that keep two people apart however well their mentions score: Mr. and Mrs. Bennet.
+
+Pair scores see one antecedent at a time, so in a long text one wrong pronoun can lead a
+whole name into another's cluster. These checks look at the cluster.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spacy.tokens import Span
+
+from . import lexicon as words
+from .agreement import Kind, Traits, lemma, name_tokens
+from .lexicon import Gender, Number
+
+_STATUSES = ("mr", "mrs", "miss")
+
+
+class Name(NamedTuple):
+    title: str
+    parts: tuple[str, ...]
+
+
+class Identity(NamedTuple):
+    """Only what the words make certain."""
+
+    gender: Gender = Gender.UNKNOWN
+    number: Number = Number.UNKNOWN
+    """SINGULAR for one person, PLURAL for a plural noun."""
+    name: Name | None = None
+
+
+def identify(span: Span, head_index: int, traits: Traits) -> Identity:
+    head = span.doc[head_index]
+    if any(token.lower_ in ("and", "&") for token in span):
+        return Identity()
+    gendered = traits.gender in (Gender.MALE, Gender.FEMALE)
+    if traits.kind == Kind.NAME:
+        tokens = [token for token in name_tokens(head) if token.i >= span.start]
+        titles = [token.lower_ for token in tokens if token.lower_ in words.TITLES]
+        parts = tuple(token.lower_ for token in tokens if token.lower_ not in words.TITLES)
+        person = titles or gendered or head.ent_type_ == "PERSON"
+        if not (person and parts) or traits.number == Number.PLURAL:
+            return Identity()
+        titled = gendered and bool(set(titles) & (words.MALE_TITLES | words.FEMALE_TITLES))
+        status = next((s for s in _STATUSES if s in titles or f"{s}." in titles), "")
+        number = Number.SINGULAR if titles or gendered else Number.UNKNOWN
+        return Identity(traits.gender if titled else Gender.UNKNOWN, number, Name(status, parts))
+    if traits.kind == Kind.NOUN and traits.number == Number.PLURAL:
+        return Identity(number=Number.PLURAL)
+    if gendered and (traits.kind == Kind.PRONOUN or traits.number == Number.SINGULAR):
+        return Identity(traits.gender, Number.SINGULAR)
+    one = traits.number == Number.SINGULAR and lemma(head) in words.PERSON_NOUNS
+    return Identity(number=Number.SINGULAR if one else Number.UNKNOWN)
+
+
+class Identities:
+    """Keeps the identities of each cluster, which is named by its first mention."""
+
+    def __init__(self, mentions: Sequence[Identity]) -> None:
+        self._mentions = mentions
+        self._clusters: dict[int, Counter[Identity]] = {}
+
+    def _of(self, cluster: int) -> Counter[Identity]:
+        if cluster not in self._clusters:
+            self._clusters[cluster] = Counter([self._mentions[cluster]])
+        return self._clusters[cluster]
+
+    def add(self, mention: int, cluster: int) -> None:
+        self._of(cluster)[self._mentions[mention]] += 1
+
+    def forbids(self, mention: int, cluster: int) -> bool:
+        own, members = self._mentions[mention], self._of(cluster)
+        for aspect, value in enumerate(own[:2]):
+            votes = (
+                n if other[aspect] == value else -n for other, n in members.items() if other[aspect]
+            )
+            if value and sum(votes) < 0:
+                return True
+        names = [other.name for other in members if other.name]
+        if own.name is None or not names:
+            return False
+        return any(_relatives(own.name, name) for name in names) or not any(
+            _alike(own.name, name) for name in names
+        )
+
+
+def _alike(a: Name, b: Name) -> bool:
+    """Whether they share a word, or one has a short form of the other's: Liz, Elizabeth."""
+    return any(
+        x[:3] in y or y[:3] in x
+        for x in a.parts
+        for y in b.parts
+        if x == y or min(len(x), len(y)) > 2
+    )
+
+
+def _relatives(a: Name, b: Name) -> bool:
+    if a.title and b.title and a.title != b.title:
+        return True
+    surname = len(a.parts) > 1 and len(b.parts) > 1 and a.parts[-1] == b.parts[-1]
+    return surname and not {part[0] for part in a.parts[:-1]} & {part[0] for part in b.parts[:-1]}
