@@ -13,7 +13,7 @@ from spacy_acncr.clusters import read_clusters
 from spacy_acncr.metrics import add_up, cluster_of
 from spacy_acncr.scoring import count_document, report
 
-BINS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.99, 1.01)
+BINS = (0.0, 0.5, 0.7, 0.9, 0.99, 1.01)
 
 
 def main(component: str, dev: Path, cache: Path = Path("training/cache")) -> None:
@@ -31,7 +31,7 @@ def main(component: str, dev: Path, cache: Path = Path("training/cache")) -> Non
     print("| Setting | CoNLL P | R | F1 | it/its F1 |")
     if component == "acncr":
         pipe.network.encoder.use_cache(cache, tuning=False)
-        row('linker="best"', linker="best")
+        row('linker="best", threshold=0.5', linker="best", threshold=0.5)
     else:
         row('mode="sieves"', mode="sieves")
     row("gold mentions given", mentions_key="gold")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 from spacy.language import Language
-from spacy.training import Example, validate_examples, validate_get_examples
-from thinc.api import Optimizer, noop
+from spacy.training import Example, validate_get_examples
+from thinc.api import noop
 
 from . import adaptive, storage
 from .clusters import DEFAULT_PREFIX
@@ -22,6 +22,7 @@ from .features.spans import SpanFeatures
 from .knowledge import Knowledge
 from .pipe import SCORE_WEIGHTS, CorefPipe
 from .text import Bounds, Text
+from .training.gold import Gold
 
 MODES = ("learned", "sieves")
 MARGIN = 10.0
@@ -110,31 +111,17 @@ class AdaptiveResolver(CorefPipe):
         if start_from is not None:
             self._load(storage.find_weights(start_from, self.component))
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
+    def _learn(self, text: Text, gold: Gold) -> float:
         """The perceptron needs no optimizer. The loss is its number of mistakes."""
-        examples = list(examples)
-        validate_examples(examples, "acncr_adaptive.update")
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
+        if not text.parsed:
+            self._without_parse()
         if self._perceptron is None:
             self._perceptron = adaptive.Perceptron(self.weights, margin=MARGIN)
-        for text, gold in self._supervision(examples):
-            if not text.parsed:
-                self._without_parse()
-            # Where mentions will be given, or the corpus marks only some, learn to link its own.
-            given = self.mentions_key is not None or gold.partial
-            spans, pairs = self._start(text, self._usable(gold.clusters) if given else None)
-            labels = [gold.clusters.get(span, 0) for span in spans]
-            losses[self.name] += self._perceptron.update(pairs, labels)
-            self._weights = None
-        return losses
+        # Where mentions will be given, or the corpus marks only some, learn to link its own.
+        given = self.mentions_key is not None or gold.partial
+        spans, pairs = self._start(text, self._usable(gold.clusters) if given else None)
+        self._weights = None
+        return self._perceptron.update(pairs, [gold.clusters.get(span, 0) for span in spans])
 
     def _load_weights(self, folder: Path) -> None:
         self._weights = json.loads(gzip.decompress((folder / _WEIGHTS).read_bytes()))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from spacy.language import Language
 from spacy.tokens import Span
-from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.training import Example, validate_get_examples
 from spacy.util import registry
 from thinc.api import Model, Optimizer
 
@@ -21,6 +21,7 @@ from .network import Network
 from .pipe import SCORE_WEIGHTS, CorefPipe
 from .settings import LINKERS, Objective, Settings
 from .text import Bounds, Text
+from .training.gold import Gold
 from .training.objective import backpropagate
 
 _IMPORTED_IN = os.getpid()
@@ -30,7 +31,7 @@ _DEFAULT_CONFIG = {
     "scorer": {"@scorers": "acncr.Scorer.v1"},
     "pretrained": "en-base",
     "spans_prefix": DEFAULT_PREFIX,
-    "threshold": 0.5,
+    "threshold": 0.4,
     "mentions_key": None,
     "singletons": False,
     "lm": None,
@@ -130,26 +131,8 @@ class ActorCriticResolver(CorefPipe):
         else:
             self._load(folder)
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        """Learn from a batch. The dropout is that of the objective, not `drop`."""
-        examples = list(examples)
-        validate_examples(examples, "acncr.update")
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        for text, gold in self._supervision(examples):
-            losses[self.name] += backpropagate(
-                self.network, self.knowledge, text, gold, self.objective, self.linker
-            )
-        if sgd not in (None, False):
-            self.finish_update(sgd)
-        return losses
+    def _learn(self, text: Text, gold: Gold) -> float:
+        return backpropagate(self.network, self.knowledge, text, gold, self.objective, self.linker)
 
     def finish_update(self, sgd: Optimizer) -> None:
         self.load()

@@ -9,8 +9,8 @@ import srsly
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
-from spacy.training import Example
-from thinc.api import Model
+from spacy.training import Example, validate_examples
+from thinc.api import Model, Optimizer
 
 from . import storage
 from .clusters import drop_crossing, text_order, write_clusters
@@ -64,6 +64,9 @@ class CorefPipe(TrainablePipe):
         self._gold = GoldReader(spans_prefix)
 
     def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
+        raise NotImplementedError
+
+    def _learn(self, text: Text, gold: Gold) -> float:
         raise NotImplementedError
 
     def _without_parse(self) -> None:
@@ -146,11 +149,26 @@ class CorefPipe(TrainablePipe):
             return {}
         return self.scorer(examples, **{"spans_prefix": self.spans_prefix} | kwargs)
 
-    def _supervision(self, examples: Iterable[Example]) -> Iterator[tuple[Text, Gold]]:
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. `drop` has no effect."""
+        examples = list(examples)
+        validate_examples(examples, f"{self.component}.update")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
         for example in examples:
             text, gold = self._gold.read(example, self._nlp)
             if len(text):
-                yield text, gold
+                losses[self.name] += self._learn(text, gold)
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        return losses
 
     def _write(self, folder: Path, *, whole: bool) -> None:
         knowledge = self.knowledge.files()

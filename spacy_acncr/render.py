@@ -18,7 +18,7 @@ STYLE = """<style>
 .acncr .m .m .m{padding:0 .15em}
 .acncr .m::after{content:attr(data-n);font-size:.62em;vertical-align:-.25em;padding-left:.2em}
 .acncr nav{flex:1 1 13em;min-width:0;position:sticky;top:1em;max-height:92vh;overflow:auto;
- font-size:.88em;line-height:1.4}
+ font-size:.88em;line-height:1.4;padding:2px}
 .acncr nav a{display:flex;gap:.5em;margin:.2em 0;padding:.15em .4em;border-radius:.3em;
  color:inherit;text-decoration:none;background:hsl(var(--h) 85% 93%)}
 .acncr nav b{min-width:1.4em;text-align:right}

@@ -112,7 +112,7 @@ def test_convert_and_score(tmp_path):
     (tmp_path / "some.jsonl").write_text("\n".join(lines[1:]))
     result = acncr("score", SAMPLE, "some.jsonl")
     assert result.exit_code == 1 and "sample_bakery is missing" in result.stderr
-    (tmp_path / "other.jsonl").write_text("\n".join(lines).replace('"Nadia"', '"Nina", "B."'))
+    (tmp_path / "other.jsonl").write_text('{"id": "sample_bakery", "text": "No", "clusters": []}')
     with pytest.raises(ValueError, match="sample_bakery has another text"):
         acncr("score", SAMPLE, "other.jsonl")
     assert acncr("convert", "some.jsonl", "other.jsonl").exit_code == 2

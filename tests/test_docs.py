@@ -34,7 +34,9 @@ def test_console_examples(page, tmp_path):
     lines = "".join(blocks(page, "console")).splitlines()
     script = "\n".join(line[2:] for line in lines if line.startswith("$ "))
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.splitlines() == [line for line in lines if not line.startswith("$ ")]
 

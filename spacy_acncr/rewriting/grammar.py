@@ -1,7 +1,7 @@
 """What must change around a pronoun when a noun phrase takes its place."""
 
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from spacy.tokens import Token
 
@@ -18,16 +18,19 @@ _CAUSING = frozenset(
 )
 _ACTS_OR_THINGS = frozenset(
     "laugh cry smile sleep go leave stay wait feel think look sing dance run walk fall jump talk "
-    "speak rest win move stop scream sigh blush try know say".split()
+    "speak rest win move stop scream sigh blush try know say pack cook study".split()
 )
 """Verbs that taggers take for nouns in "made her laugh"."""
+_ESCORTING = frozenset("drive take walk bring send follow carry escort accompany welcome".split())
+_TOLD = frozenset("story joke lie thing secret question tale trick song".split())
 _PEOPLE = lexicon.MALE_NOUNS | lexicon.FEMALE_NOUNS | lexicon.PERSON_NOUNS
 _ADVERBS = frozenset(
     "not n't n’t never always also just already still often ever all both long only since".split()
 )
 _PERFECT_ONLY = frozenset(
     "been got gotten had become come gone arrived left died lived fallen happened risen grown "
-    "slept worked stayed waited begun started stopped tried decided agreed said won".split()
+    "slept worked stayed waited begun started stopped tried decided agreed said won "
+    "moved returned travelled traveled quit replied apologised apologized".split()
 )
 _PARTICIPLES = _PERFECT_ONLY | frozenset(
     "done seen taken made known given written eaten found told lost met heard bought brought "
@@ -84,7 +87,7 @@ def is_possessive(pronoun: Token, cluster: Container[int]) -> bool:
         return True
     if verb.pos_ == "VERB" and any(t.dep_ == "nsubj" and t.i in cluster for t in verb.lefts):
         return True  # as its own subject's object, it would be "herself"
-    if verb.lower_ in _CAUSING and following.lower_ in _ACTS_OR_THINGS:
+    if _takes_object_before(verb, following):
         return False
     if pronoun.tag_ == "PRP$" and verb.lemma_ in _GIVING and pronoun.head.lower_ not in _PEOPLE:
         # "Gave her flowers" needs a receiver, unless one follows: "gave her flowers to Sue".
@@ -94,6 +97,17 @@ def is_possessive(pronoun: Token, cluster: Container[int]) -> bool:
             for t in islice(words_after(end), 2)
         )
     return pronoun.tag_ != "PRP" and not (pronoun.dep_ == "nsubj" and following.pos_ != "NOUN")
+
+
+def _takes_object_before(verb: Token, word: Token) -> bool:
+    """Whether "verb her word" is one of the patterns that taggers take for a possessive."""
+    if word.lemma_ in _PEOPLE or word.dep_ in ("amod", "compound"):
+        return False
+    return (
+        (verb.lower_ in _CAUSING and word.lower_ in _ACTS_OR_THINGS)
+        or (verb.lemma_ in _ESCORTING and word.lower_ == "home")
+        or (verb.lemma_ in ("tell", "ask", "teach") and word.lemma_ in _TOLD and word.tag_ == "NNS")
+    )
 
 
 def spell_out(clitic: Token, *, singular: bool) -> str | None:
@@ -134,21 +148,37 @@ def _is_active(participle: Token) -> bool:
     if participle.lower_ in _PERFECT_ONLY:
         return not (participle.lower_ == "said" and participle.nbor(-2).lower_ == "it")
     if participle.lower_ in ("called", "named", "considered") and after is not None:
-        return after.pos_ == "PRON" or after.lower_ == "the"
+        return after.pos_ not in ("PROPN", "NOUN", "ADJ", "") and after.lower_ not in (
+            "a",
+            "an",
+            "by",
+            "after",
+            "to",
+            '"',
+            "“",
+        )
+    if participle.nbor(-1).lower_ in ("just", "never", "recently") and (
+        after is None or after.lower_ != "by"
+    ):
+        return True
     if not participle.dep_:
         return after is not None and after.lower_ in lexicon.DETERMINERS | lexicon.PRONOUNS.keys()
     roles = {child.dep_ for child in participle.children}
     return "dobj" in roles or ("agent" not in roles and "auxpass" not in roles and "aux" in roles)
 
 
+def _shares_subject(verb: Token) -> bool:
+    return verb.dep_ == "conj" and not any(child.dep_ in _SUBJECTS for child in verb.lefts)
+
+
 def _finite_verbs(verb: Token) -> Iterator[Token]:
     """The verb or its first auxiliary, and the same for the verbs that share its subject."""
     verbs, after_auxiliary = [verb], False
+    # In "Sam says they like tea but hate coffee", a parser may join "hate" to any earlier word.
+    rest = takewhile(lambda t: t.dep_ not in _SUBJECTS and t.tag_ != ".", words_after(verb))
+    verbs += [t for t in rest if t.tag_ == "VBP" and _shares_subject(t)]
     for current in verbs:
-        shares_subject = (
-            t for t in current.rights if not any(c.dep_ in _SUBJECTS for c in t.lefts)
-        )
-        verbs += [t for t in shares_subject if t.dep_ == "conj"]
+        verbs += [t for t in current.rights if _shares_subject(t) and t not in verbs]
         auxiliary = next((t for t in current.lefts if t.dep_ in ("aux", "auxpass")), None)
         if auxiliary is not None:
             after_auxiliary = True

@@ -257,6 +257,8 @@ def _without_description(words: list[Token], head: Token) -> list[Token]:
     while start:
         word = words[start - 1]
         particle = word.text in ("-", "van", "von", "de", "da", "der", "bin", "al", "la", "di")
+        if word.text == "the" and start > 1 and words[start - 2].text[0].isupper():
+            particle = True  # Catherine the Great
         describes = starts_sentence(word) and word.pos_ in ("ADJ", "DET", "PRON") and len(word) > 2
         if not particle and (
             not word.text[0].isupper() or describes or word.lower_ in FUNCTION_WORDS

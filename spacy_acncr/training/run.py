@@ -27,15 +27,9 @@ _NAME = "acncr"
 def _identity(config: Config) -> str:
     """Changes when the config does, or the data or starting weights that it names."""
     digest = hashlib.sha256(config.to_str().encode())
-    for value in config["paths"].values():
-        path = Path(value) if value else None
-        if path is not None and path.exists():
-            files = (
-                [path]
-                if path.is_file()
-                else sorted([*path.glob("*.spacy"), *path.glob("*/meta.json")])
-            )
-            for file in files:
+    for path in map(Path, filter(None, config["paths"].values())):
+        for file in sorted([path, *path.rglob("*.spacy"), *path.rglob("meta.json")]):
+            if file.is_file():
                 digest.update(file.read_bytes())
     return digest.hexdigest()
 
