@@ -39,7 +39,8 @@ def trained(name: str, config: dict, options: dict, train: list[Example], epochs
     fix_random_seed(0)
     pipe: Any = spacy.blank("en").add_pipe(name, config=config)
     pipe.initialize(lambda: train, **options)
-    optimizer = Adam(warmup_linear(7e-4, 30, epochs * len(train)), beta2=0.99, L2=0.01)
+    rates: Any = warmup_linear(7e-4, 30, epochs * len(train))
+    optimizer = Adam(rates, beta2=0.99, L2=0.01)
     order = [example for _ in range(epochs) for example in random.sample(train, len(train))]
     for example in tqdm(order, disable=None, leave=False):
         pipe.update([example], sgd=optimizer)

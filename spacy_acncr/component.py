@@ -84,7 +84,7 @@ class ActorCriticResolver(CorefPipe):
             self._warned = True
             warnings.warn(
                 f"{self.name} got a Doc without a dependency parse, so it works without its "
-                "syntactic features and is less accurate. Add it to a pipeline such as "
+                "syntactic features and is a little less accurate. Add it to a pipeline such as "
                 "en_core_web_sm.",
                 stacklevel=2,
             )
