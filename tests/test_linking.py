@@ -43,15 +43,18 @@ def accuracy(policy):
 def test_a_policy_is_learned_from_a_random_start(supervised):
     torch.manual_seed(0)
     random.seed(0)
-    policy = Policy(Settings(span_width=4, lstm_width=16, policy_prior=False))
-    optimizer = torch.optim.Adam(policy.parameters(), lr=0.02)
-    before = accuracy(policy)
-    for _ in range(150):
+    policy = Policy(Settings(span_width=4, lstm_width=32, policy_prior=False))
+    optimizer = torch.optim.Adam(policy.parameters(), lr=0.01)
+    assert accuracy(policy) < 0.65
+    # How soon it gets there depends on rounding, and so on the machine.
+    for step in range(1, 2001):
         optimizer.zero_grad()
         inputs = (torch.zeros(SIZE, 4), *document(random))
         policy_loss(policy, *inputs, Objective(), supervised=supervised).backward()
         optimizer.step()
-    assert before < 0.65 and accuracy(policy) > 0.9
+        if step % 20 == 0 and accuracy(policy) > 0.95:
+            break
+    assert accuracy(policy) > 0.95
     assert bool(policy.critic.output.weight.any()) != supervised
 
 
