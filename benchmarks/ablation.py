@@ -77,7 +77,7 @@ def main(
         options = {}
         if component == "acncr":
             objective = {"train_encoder": False, "cache": cache}
-            config = {"model": config, "objective": objective, "linker": "best"}
+            config = {"model": config, "objective": objective, "linker": "best", "threshold": 0.5}
             options = {"start_from": start_from, "new_head": True}
         config["mentions_key"] = "gold" if gold_mentions else None
         pipe = trained(component, config, options, train_examples, epochs)
