@@ -6,9 +6,17 @@ vars:
   dev: "corpus/dev.spacy"
   test: "corpus/test.spacy"
   output: "training"
+  # The folder of the other public corpora: litbank/, gap/, tne/, winobias/, wikipedia/, novels/
+  data: "assets/data"
   lm_text: "assets/text"
+  distill_text: "${vars.data}/wikipedia corpus/train.spacy corpus/litbank-train.spacy corpus/partial/tne.spacy --tokens-each 110000"
+  teacher: "training/actor-critic/model-best"
+  pretrained: "en-base"
+  rival_python: ""
   name: "acncr"
   version: "0.1.0"
+  # What makes an ablation take minutes. Set it to "" for the full first stage.
+  short: "--components.acncr.model.tuned_layers 0 --components.acncr.precision float32 --training.max_steps 500 --training.eval_frequency 500"
   smoke: "--paths.train corpus/sample.spacy --paths.dev corpus/sample.spacy --paths.cache training/smoke/cache --training.batcher.size 100"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -23,6 +31,8 @@ assets:
 
 workflows:
   train: [fetch, convert, train-supervised, train-actor-critic, evaluate]
+  bundled:
+    [fetch, convert, convert-extra, train-supervised, train-actor-critic, train-mixed, export-base, distill, tune-fast, export-fast]
 
 commands:
   - name: fetch
@@ -35,6 +45,12 @@ commands:
     script:
       - "python scripts/convert_gum.py assets/gum corpus"
 
+  - name: convert-extra
+    help: "Convert LitBank, GAP and TNE from vars.data, and mix them with vars.train"
+    script:
+      - "python scripts/convert_extra.py ${vars.data} corpus"
+      - "python scripts/mix_corpora.py ${vars.train} corpus/partial corpus/mixed.spacy"
+
   - name: train-supervised
     help: "Train the encoder's adapters and the scorers"
     script:
@@ -44,6 +60,24 @@ commands:
     help: "Train the actor and the critic"
     script:
       - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/actor-critic --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/supervised/model-best"
+
+  - name: train-mixed
+    help: "Go on from the result of train with all the corpora, then train a new actor and critic"
+    script:
+      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/actor-critic/model-best"
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/mixed/model-best"
+
+  - name: distill
+    help: "Train a small model to do as vars.teacher does, on the unlabelled vars.distill_text"
+    script:
+      - "python scripts/collect_text.py corpus/unlabelled.spacy ${vars.distill_text}"
+      - "python -m spacy_acncr.training.run configs/distill.cfg ${vars.output}/distilled --paths.train corpus/unlabelled.spacy --paths.dev ${vars.dev} --paths.teacher ${vars.teacher}"
+
+  - name: tune-fast
+    help: "Tune the distilled model on gold clusters, then train its actor and critic"
+    script:
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/distilled/model-best --training.max_steps 450 --training.eval_frequency 225 --training.optimizer.learn_rate.initial_rate 0.0004 --components.acncr.objective.encoder_lr_scale 0.3 --components.acncr.objective.dropout 0.15"
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/fast/model-best"
 
   - name: evaluate
     help: "Score the trained pipeline, on the corpus's tokens and speakers and from raw text"
@@ -57,9 +91,19 @@ commands:
       - "python -m spacy package ${vars.output}/actor-critic/model-best packages --name ${vars.name} --version ${vars.version} --build wheel --force"
 
   - name: export
-    help: "Replace the bundled en-base weights by the trained ones"
+    help: "Replace the bundled en-base weights by the result of train"
     script:
       - "python scripts/export.py ${vars.output}/actor-critic/model-best spacy_acncr/pretrained/en-base"
+
+  - name: export-base
+    help: "Replace the bundled en-base weights by the result of train-mixed"
+    script:
+      - "python scripts/export.py ${vars.output}/en-base/model-best spacy_acncr/pretrained/en-base"
+
+  - name: export-fast
+    help: "Replace the bundled en-fast weights by the result of tune-fast"
+    script:
+      - "python scripts/export.py ${vars.output}/en-fast/model-best spacy_acncr/pretrained/en-fast"
 
   - name: train-adaptive
     help: "Train and score acncr_adaptive (after convert)"
@@ -84,3 +128,73 @@ commands:
       - "python -m spacy_acncr.training.run configs/supervised.cfg training/smoke/supervised ${vars.smoke} --training.max_steps 120 --training.eval_frequency 60 --components.acncr.model.encoder sentence-transformers/all-MiniLM-L6-v2 --components.acncr.model.layers 4 --components.acncr.model.tuned_layers 1"
       - "python -m spacy_acncr.training.run configs/actor-critic.cfg training/smoke ${vars.smoke} --training.max_steps 40 --training.eval_frequency 20 --paths.start_from training/smoke/supervised/model-best"
       - "python -m spacy evaluate training/smoke/model-best corpus/sample.spacy --output metrics/smoke.json"
+
+  - name: benchmark-ontogum
+    help: "Score vars.pretrained on vars.test"
+    script:
+      - "python scripts/evaluate.py en_core_web_sm ${vars.test} metrics/ontogum.json --add acncr --pretrained ${vars.pretrained}"
+
+  - name: benchmark-pronouns
+    help: "GAP validation and WinoBias dev"
+    script:
+      - "python benchmarks/pronouns.py ${vars.data} --pretrained ${vars.pretrained}"
+
+  - name: benchmark-litbank
+    help: "Tune vars.pretrained on LitBank's fold 0, and score it in LitBank's scheme (after convert-extra)"
+    script:
+      - "python -m spacy_acncr.training.run configs/litbank.cfg ${vars.output}/litbank --paths.train corpus/litbank-train.spacy --paths.dev corpus/litbank-dev.spacy --paths.start_from ${vars.pretrained}"
+      - "python scripts/evaluate.py ${vars.output}/litbank/model-best corpus/litbank-test.spacy metrics/litbank.json"
+
+  - name: benchmark-speed
+    help: "Speed, latency and memory, beside F-coref if vars.rival_python has it"
+    script:
+      - "python benchmarks/speed.py ${vars.test} --rival-python=${vars.rival_python}"
+      - "python benchmarks/speed.py ${vars.data}/novels/1342_pride_and_prejudice.txt --systems en-base,en-fast --threads 1 --rival-python=${vars.rival_python}"
+
+  - name: benchmark-scale
+    help: "A whole book as one Doc, and memory over 5,000 texts"
+    script:
+      - "python benchmarks/long_text.py ${vars.data}/novels/1342_pride_and_prejudice.txt --pretrained ${vars.pretrained}"
+      - "python benchmarks/many_texts.py ${vars.data}/wikipedia/part-0.txt.bz2"
+
+  - name: ablate-linker
+    help: "Actor-critic against a supervised LSTM and the best score, with three seeds"
+    script:
+      - "python benchmarks/linkers.py ${vars.train} ${vars.dev} --pretrained ${vars.pretrained}"
+
+  - name: ablate-width
+    help: "Mention detection by span width"
+    script:
+      - "python benchmarks/widths.py ${vars.dev} --pretrained ${vars.pretrained}"
+
+  - name: ablate-baseline
+    help: "The run to compare ablate-detection, ablate-commercial and ablate-segments with"
+    script:
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/baseline --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short}"
+
+  - name: ablate-detection
+    help: "Without the detection loss"
+    script:
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/no-detection --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short} --components.acncr.objective.detection_weight 0"
+
+  - name: ablate-commercial
+    help: "Without GUM's non-commercial genres"
+    script:
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/commercial --paths.train corpus/train-commercial.spacy --paths.dev ${vars.dev} ${vars.short}"
+
+  - name: ablate-segments
+    help: "Windows of 128, 256 and 512 wordpieces"
+    script:
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/window-128 --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short} --components.acncr.model.window 128"
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/window-256 --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short} --components.acncr.model.window 256"
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/window-512 --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short} --components.acncr.model.window 512"
+
+  - name: ablate-paper
+    help: "Wang and Jin's own settings; it needs a GPU to be practical"
+    script:
+      - "python -m spacy_acncr.training.run configs/paper.cfg ${vars.output}/paper --paths.train ${vars.train} --paths.dev ${vars.dev}"
+
+  - name: ablate-features
+    help: "With and without salience and compatibility"
+    script:
+      - "python benchmarks/ablation.py acncr ${vars.train} ${vars.dev}"

@@ -1,34 +1,73 @@
-"""Time and peak memory for the first words of a text file, as one Doc, on one thread."""
+"""A book as one Doc, and its first tenth: time, memory, and whether a character stays one entity.
+
+It runs on one thread, on Linux. The Doc is parsed beforehand, as `acncr resolve` parses it.
+"""
 
 import re
-import resource
 import time
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import spacy
 import torch
 import typer
+from spacy.tokens import Doc
+
+from spacy_acncr.formats import Format, write_docs
+from spacy_acncr.text import annotate, read_text
 
 
-def main(path: Path, words: int = 20_000, component: str = "acncr") -> None:
+def gigabytes(field: str) -> float:
+    """VmRSS is this process's memory now, and VmHWM its peak."""
+    return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1e6
+
+
+def character(doc: Doc, name: str, others: list[str]) -> None:
+    """Every token `name` counts, by the innermost mention around it, even if there is none."""
+    coref = doc._.coref
+    clusters = Counter(coref.cluster_of(token) for token in doc if token.text == name)
+    main, count = next((cluster, n) for cluster, n in clusters.most_common() if cluster)
+    print(f"{count} of {clusters.total()} times {name} is in one cluster of {len(main)} mentions.")
+    strays = Counter(" ".join(m.text.split()) for m in main if any(t.text in others for t in m))
+    print(f"Its mentions that have {', '.join(others)} in them: {dict(strays)}")
+
+
+def main(
+    path: Path,
+    pretrained: str = "en-base",
+    name: str = "Elizabeth",
+    others: str = "Darcy,Jane,Bingley",
+) -> None:
     torch.set_num_threads(1)
-    text = "".join(m[0] for m in islice(re.finditer(r"\S+\s*", path.read_text("utf-8-sig")), words))
-    nlp = spacy.load("en_core_web_sm")
-    doc = nlp(text)
-    pipe: Any = nlp.add_pipe(component)
-    pipe.load()
-    start = time.process_time()
-    pipe(doc)
-    seconds = time.process_time() - start
-    doc._.coref.resolve()
-    rewriting = time.process_time() - start - seconds
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # kilobytes on Linux
-    print(f"{len(doc)} tokens, {len(doc) / seconds:.0f} a second; resolve() {rewriting:.1f} s")
-    print(f"Peak memory of the process: {peak:.2f} GB")
-    for cluster in sorted(doc._.coref.clusters, key=len, reverse=True)[:10]:
-        print(f"{len(cluster):6} {cluster.main.text}")
+    nlp, words = spacy.load("en_core_web_sm"), re.findall(r"\S+\s*", path.read_text("utf-8-sig"))
+    docs = [nlp.make_doc("".join(words[:count])) for count in (len(words) // 10, len(words))]
+    for doc in docs:
+        annotate(doc, read_text(doc, nlp))
+    Path("/proc/self/clear_refs").write_text("5")  # forget the parser's peak
+    before = gigabytes("VmRSS")
+    pipe: Any = spacy.blank("en").add_pipe("acncr", config={"pretrained": pretrained})
+    pipe(nlp("This loads the model."))
+    steps: dict[str, Callable[[Doc], object]] = {
+        "The component": pipe,
+        "resolve()": lambda doc: doc._.coref.resolve(),
+        "to_html()": lambda doc: doc._.coref.to_html(),
+        "Every token's cluster and its main": lambda doc: [
+            cluster.main for token in doc if (cluster := token._.coref_cluster)
+        ],
+        "Writing all four formats": lambda doc: [list(write_docs([doc], form)) for form in Format],
+    }
+    print("| Seconds |", " | ".join(f"{len(doc):,} tokens" for doc in docs), "| Ratio |")
+    for title, step in steps.items():
+        seconds = []
+        for doc in docs:
+            start = time.process_time()
+            step(doc)
+            seconds.append(time.process_time() - start)
+        print(f"| {title} | {seconds[0]:.2f} | {seconds[1]:.2f} | {seconds[1] / seconds[0]:.1f} |")
+    print(f"The component, its weights and all this added {gigabytes('VmHWM') - before:.2f} GB.")
+    character(docs[1], name, others.split(","))
 
 
 if __name__ == "__main__":

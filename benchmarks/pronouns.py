@@ -64,10 +64,10 @@ def winobias(nlp: Language, folder: Path) -> None:
         print(f"WinoBias {stereotype}-stereotyped: {100 * results[True] / results.total():.1f}")
 
 
-def main(data: Path, component: str = "acncr") -> None:
+def main(data: Path, component: str = "acncr", pretrained: str = "") -> None:
     """DATA holds gap/gap-validation.tsv and WinoBias's dev files in winobias/."""
     nlp = spacy.load("en_core_web_sm")
-    nlp.add_pipe(component)
+    nlp.add_pipe(component, config={"pretrained": pretrained} if pretrained else {})
     gap(nlp, data / "gap" / "gap-validation.tsv")
     winobias(nlp, data / "winobias")
 

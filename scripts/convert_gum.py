@@ -1,8 +1,12 @@
-"""Convert OntoGUM to train.spacy, dev.spacy and test.spacy, with GUM's own mentions beside."""
+"""Convert OntoGUM to train.spacy, dev.spacy and test.spacy, with GUM's own mentions beside.
+
+train-commercial.spacy leaves out the genres whose texts are for non-commercial use only.
+"""
 
 import os
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import spacy
@@ -18,6 +22,7 @@ from spacy_acncr.training.gold import ALL_MENTIONS_KEY
 
 EXPECTED = {"train": 177, "dev": 30, "test": 30}
 """Documents in GUM V11.1.0, without Reddit, whose text is not distributed."""
+NON_COMMERCIAL = ("essay", "fiction", "letter", "podcast", "whow")
 
 
 def warn(error: FormatError) -> None:
@@ -43,6 +48,13 @@ def convert(gum: Path, name: str, vocab: Vocab) -> Doc:
     return doc
 
 
+def save(docs: Iterable[Doc], path: Path) -> None:
+    converted = DocBin(docs=docs, store_user_data=True)
+    with replacing(path) as scratch:
+        converted.to_disk(scratch)
+    print(f"{path}: {len(converted)} documents, {sum(map(len, converted.tokens))} tokens")
+
+
 def main(gum: Path, output: Path) -> None:
     """Read GUM from $ACNCR_DATA/gum if that variable is set, and else from GUM."""
     if data := os.environ.get("ACNCR_DATA"):
@@ -57,9 +69,10 @@ def main(gum: Path, output: Path) -> None:
         if len(names) != expected:
             sys.exit(f"{gum} lists {len(names)} {split} documents; V11.1.0 has {expected}.")
         docs = [convert(gum, name, vocab) for name in names]
-        with replacing(output / f"{split}.spacy") as path:
-            DocBin(docs=docs, store_user_data=True).to_disk(path)
-        print(f"{split}: {len(docs)} documents, {sum(map(len, docs))} tokens")
+        save(docs, output / f"{split}.spacy")
+        if split == "train":
+            free = [doc for doc in docs if doc.user_data[GENRE_KEY] not in NON_COMMERCIAL]
+            save(free, output / "train-commercial.spacy")
 
 
 if __name__ == "__main__":

@@ -12,11 +12,20 @@ from spacy_acncr.scoring import count_document, format_table, report
 from spacy_acncr.training.corpus import make_corpus
 
 
-def main(pipeline: str, corpus: Path, output: Path, add: str = "", config: str = "{}") -> None:
+def main(
+    pipeline: str,
+    corpus: Path,
+    output: Path,
+    add: str = "",
+    config: str = "{}",
+    pretrained: str = "",
+) -> None:
     """With --add, that component is first added to PIPELINE, with the JSON --config."""
     nlp = spacy.load(pipeline)
     if add:
-        nlp.add_pipe(add, config=json.loads(config))
+        nlp.add_pipe(
+            add, config=json.loads(config) | ({"pretrained": pretrained} if pretrained else {})
+        )
     examples = make_corpus(corpus, gold_tokens=True)(nlp)
     rows = report(add_up(count_document(eg.reference, nlp(eg.predicted)) for eg in examples))
     print(format_table(rows))

@@ -11,7 +11,8 @@ from spacy_acncr.pipe import CorefPipe
 def main(pipeline: Path, output: Path) -> None:
     (resolver,) = (pipe for _, pipe in spacy.load(pipeline).pipeline if isinstance(pipe, CorefPipe))
     resolver.export(output)
-    print(f"Wrote {output}: {sum(p.stat().st_size for p in output.iterdir()) / 1e6:.1f} MB")
+    size = sum(path.stat().st_size for path in output.rglob("*") if path.is_file())
+    print(f"Wrote {output}: {size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

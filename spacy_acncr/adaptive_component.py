@@ -123,7 +123,7 @@ class AdaptiveResolver(CorefPipe):
         self._weights = None
         return self._perceptron.update(pairs, [gold.clusters.get(span, 0) for span in spans])
 
-    def _load_weights(self, folder: Path) -> None:
+    def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
         self._weights = json.loads(gzip.decompress((folder / _WEIGHTS).read_bytes()))
         self._perceptron = None
 

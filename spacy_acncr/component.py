@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,8 +20,10 @@ from .knowledge import Knowledge
 from .model import apply_gradients
 from .network import Network
 from .pipe import SCORE_WEIGHTS, CorefPipe
-from .settings import LINKERS, Objective, Settings
+from .pretrained_encoder import Source
+from .settings import LINKERS, PRECISIONS, Objective, Settings
 from .text import Bounds, Text
+from .training.distillation import inherit_head
 from .training.gold import Gold
 from .training.objective import backpropagate
 
@@ -36,6 +39,7 @@ _DEFAULT_CONFIG = {
     "singletons": False,
     "lm": None,
     "linker": "actor-critic",
+    "precision": "int8",
 }
 registry.misc("acncr.Objective.v1")(Objective)
 
@@ -62,12 +66,16 @@ class ActorCriticResolver(CorefPipe):
         *,
         linker: str,
         objective: Objective,
+        precision: str = "int8",
         **rest: Any,
     ) -> None:
         if linker not in LINKERS:
             raise ValueError(f"linker must be one of {LINKERS}, not {linker!r}.")
+        if precision not in PRECISIONS:
+            raise ValueError(f"precision must be one of {PRECISIONS}, not {precision!r}.")
         super().__init__(nlp, name, model, **rest)
         self.linker = linker
+        self.precision = precision
         self.objective = objective
         self._warned = False
 
@@ -77,7 +85,9 @@ class ActorCriticResolver(CorefPipe):
             # A forked worker hangs if it uses the thread pool that it inherited.
             torch.set_num_threads(1)
         self.load()
-        return self.model.attrs["network"]
+        network = self.model.attrs["network"]
+        network.encoder.int8 = self.precision == "int8"
+        return network
 
     def _without_parse(self) -> None:
         if not self._warned:
@@ -90,7 +100,7 @@ class ActorCriticResolver(CorefPipe):
             )
 
     def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> decoding.Prediction:
-        self.network.eval()
+        self.network.to_inference()
         inputs = {"knowledge": self.knowledge, "text": text, "given": given}
         options = {"use_actor": self.linker != "best", "threshold": self.threshold}
         return self.model.predict(inputs | options)
@@ -114,38 +124,56 @@ class ActorCriticResolver(CorefPipe):
         nlp: Language | None = None,
         start_from: str | None = None,
         new_head: bool = False,
+        new_policy: bool = False,
     ) -> None:
-        """Start anew, or from the weights `start_from`; with `new_head`, from their encoder."""
+        """Start anew, or from the weights `start_from`.
+
+        With `new_head`, only their encoder is taken; with `new_policy`, all but actor and critic.
+        """
         validate_get_examples(get_examples, "acncr.initialize")
-        genres = self._gold.survey(get_examples())
+        teacher = self._teacher
+        genres = teacher.genres if teacher else self._gold.survey(get_examples())
         config = self.model.attrs["config"]
         if start_from is None:
             settings = Settings(**config)
-            self.model.attrs["network"] = Network(settings, genres, settings.encoder)
+            self.model.attrs["network"] = Network(settings, genres, Source(settings.encoder))
             self._knowledge = Knowledge.load(lm=self.lm)
+            if teacher:
+                texts = (self._gold.read(example, self._nlp)[0] for example in get_examples())
+                inherit_head(self.network, teacher, texts)
             return
         folder = storage.find_weights(start_from, self.component)
+        self._load(folder, only="encoder" if new_head else "(?!policy)" if new_policy else "")
         if new_head:
-            self.model.attrs["network"] = weights.load_network(folder, config, new_head=True)
             self._knowledge = Knowledge.load(lm=self.lm)
-        else:
-            self._load(folder)
+
+    @cached_property
+    def _teacher(self) -> Network | None:
+        if self.objective.teacher is None:
+            return None
+        folder = storage.find_weights(self.objective.teacher, self.component)
+        teacher = weights.load_network(folder, storage.check(folder, self.component), {})
+        teacher.encoder.int8 = self.precision == "int8"
+        return teacher
 
     def _learn(self, text: Text, gold: Gold) -> float:
-        return backpropagate(self.network, self.knowledge, text, gold, self.objective, self.linker)
+        labels = self._teacher or gold
+        return backpropagate(
+            self.network, self.knowledge, text, labels, self.objective, self.linker
+        )
 
     def finish_update(self, sgd: Optimizer) -> None:
         self.load()
         apply_gradients(self.model, sgd, self.objective.encoder_lr_scale)
 
-    def _load_weights(self, folder: Path) -> None:
-        self.model.attrs["network"] = weights.load_network(folder, self.model.attrs["config"])
+    def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
+        config = self.model.attrs["config"]
+        self.model.attrs["network"] = weights.load_network(folder, meta, config, **options)
 
     def _save_weights(
         self, folder: Path, *, whole: bool
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
-        meta, files = weights.network_files(self.network, half=not whole)
-        return meta | (weights.save_encoder(self.network, folder) if whole else {}), files
+        return weights.save_network(self.network, folder, whole=whole)
 
 
 def make_acncr(
@@ -161,6 +189,7 @@ def make_acncr(
     singletons: bool,
     lm: str | None,
     linker: str,
+    precision: str = "int8",
 ) -> ActorCriticResolver:
     return ActorCriticResolver(**locals())
 

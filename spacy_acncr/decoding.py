@@ -1,20 +1,20 @@
 """From the network's scores to clusters, and to the explanation of one mention."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from .clusters import drop_crossing
 from .features.agreement import Kind
 from .features.pairs import MentionTable
 from .knowledge import Knowledge
-from .network import Detection, Network, environment
-from .nn.linking import Walks, decide
+from .network import Detection, Network, Ranking
+from .nn.linking import decide
 from .text import Bounds, Text
+from .walking import environment, non_crossing
 
 
 class Prediction(NamedTuple):
@@ -29,15 +29,6 @@ class Scored(NamedTuple):
     compatibility: float | None
 
 
-def non_crossing(detection: Detection, favourite: Bounds | None = None) -> NDArray[np.bool_]:
-    """Which kept spans may be mentions: of two that cross, the likelier."""
-    bounds = [(start, end) for start, end in detection.bounds.tolist()]
-    order = np.argsort(-detection.logits[:, 0].detach().cpu().numpy(), kind="stable")
-    ranked = [favourite] if favourite else []
-    allowed = set(drop_crossing(ranked + [bounds[i] for i in order]))
-    return np.array([span in allowed for span in bounds], dtype=bool)
-
-
 @torch.no_grad()
 def predict(
     network: Network,
@@ -49,16 +40,34 @@ def predict(
     threshold: float,
 ) -> Prediction:
     """The clusters of a text that has words, with those of one mention included."""
-    network.eval()
+    network.to_inference()
     detection = network.detect(text, knowledge, given or (), search=given is None)
-    allowed = non_crossing(detection)
-    walks: Walks = {}
-    for ranking in network.rank(text, knowledge, detection, text.genre):
-        walks |= network.walks(ranking, allowed)
-    policy = network.policy if use_actor else None
-    links = decide(policy, detection.vectors, walks, environment(detection.table), threshold)
+    rankings = network.rank(text, knowledge, detection, text.genre)
+    return link(
+        network,
+        detection,
+        rankings,
+        use_actor=use_actor,
+        threshold=threshold,
+        given=given is not None,
+    )
 
-    linked = set(links) | {link.antecedent for link in links.values()}
+
+def link(
+    network: Network,
+    detection: Detection,
+    rankings: Iterable[Ranking],
+    *,
+    use_actor: bool,
+    threshold: float,
+    given: bool = False,
+) -> Prediction:
+    """Make the links and gather the clusters. `given` mentions are all kept as they are."""
+    allowed = non_crossing(detection)
+    env = environment(network.settings, detection, rankings, allowed)
+    links = decide(network.policy if use_actor else None, detection.vectors, env, threshold)
+
+    linked = set(links) | {made.antecedent for made in links.values()}
     corefers, is_mention = detection.logits.T.tolist()
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
     clusters: dict[int, list[int]] = {}
@@ -68,14 +77,18 @@ def predict(
             first[i] = first[links[i].antecedent] if i in links else i
             clusters.setdefault(first[i], []).append(i)
     groups = list(clusters.values())
-    if given is None:
+    if not given:
         groups = [_without_variants(group, detection.table, corefers) for group in groups]
     scores = {
         bounds[i]: round(links[i].confidence, 3) if position else 1.0
         for group in groups
         for position, i in enumerate(group)
     }
-    return Prediction([[bounds[i] for i in group] for group in groups], scores)
+    loners = [span for span in drop_crossing([*scores, *detection.loners]) if span not in scores]
+    return Prediction(
+        [[bounds[i] for i in group] for group in groups] + [[span] for span in loners],
+        scores | dict.fromkeys(loners, 1.0),
+    )
 
 
 def _without_variants(cluster: list[int], table: MentionTable, logits: list[float]) -> list[int]:
@@ -97,7 +110,7 @@ def explain(
     network: Network, knowledge: Knowledge, text: Text, given: Sequence[Bounds] | None, span: Bounds
 ) -> list[Scored]:
     """The candidates of a span, best first, without those that are surely no mentions."""
-    network.eval()
+    network.to_inference()
     detection = network.detect(text, knowledge, [*(given or ()), span], search=given is None)
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
     mention = bounds.index(span)

@@ -1,4 +1,4 @@
-"""The transformer: loading it, cutting a text into windows, and a vector for each token."""
+"""The transformer: cutting a text into windows, and a vector for each token."""
 
 import hashlib
 import math
@@ -12,7 +12,10 @@ import torch
 from torch import Tensor, nn
 
 from .files import replacing
+from .int8.graph import Session
+from .int8.layers import TYPICAL_TEXT, FrozenLinear, Samples, compile_layers, linears, sample_inputs
 from .nn.adapters import Adapter
+from .pretrained_encoder import Source, load_encoder, quietly
 from .settings import Settings
 from .text import Bounds, Ints, Text
 
@@ -28,101 +31,75 @@ class Window(NamedTuple):
     """[tokens, 2]: each token's range in `ids`."""
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """transformers reports the layers that we leave out, and draws progress bars."""
-    from transformers.utils import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
-class _CompleteModel:
-    """Stands for AutoModel, which fills missing weights with random numbers."""
-
-    @staticmethod
-    def from_pretrained(name: str, **options: Any) -> Any:
-        from transformers import AutoModel
-
-        model, report = AutoModel.from_pretrained(
-            name, output_loading_info=True, dtype=torch.float32, **options
-        )
-        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-            raise ValueError(f"it has no weights for {missing[0]}")
-        return model
-
-
-def _load(source: str, layers: int) -> tuple[Any, Any]:
-    from huggingface_hub import try_to_load_from_cache
-    from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
-
-    config = {"num_hidden_layers": layers, "attention_probs_dropout_prob": 0.0}
-    try:
-        folder = source
-        if not Path(source).is_dir():
-            # Once downloaded, the encoder loads with no request to the hub.
-            needed = ("model.safetensors", "tokenizer.json", "config.json")
-            cached = [try_to_load_from_cache(source, name) for name in needed]
-            if all(isinstance(path, str) for path in cached):
-                folder = str(Path(str(cached[0])).parent)
-        with _quietly():
-            loaded = huggingface_from_pretrained(folder, {}, config, model_cls=_CompleteModel)
-    except Exception as error:  # transformers, the hub and safetensors share no base class
-        raise OSError(
-            f"Cannot load the encoder {source!r}: {error}\nAn encoder is downloaded from "
-            "huggingface.co on first use. Without a connection, name a folder that holds a "
-            'copy: config={"model": {"encoder": "/path/to/folder"}}.'
-        ) from error
-    model: Any = loaded.transformer
-    if not hasattr(getattr(model, "encoder", None), "layer"):
-        raise ValueError(f"The encoder {source!r} is not of the BERT or RoBERTa family.")
-    model.pooler = None
-    return loaded.tokenizer, model
-
-
 class Encoder(nn.Module):
     """The lower layers of a BERT-like model. Only the top `tuned_layers` ever change.
 
     Each window goes through alone and unpadded, so no result depends on a batch.
     """
 
-    def __init__(self, settings: Settings, source: str) -> None:
+    def __init__(self, settings: Settings, source: Source) -> None:
         super().__init__()
-        self.tokenizer, self.model = _load(source, settings.layers)
+        self.tokenizer, self.model = load_encoder(source, settings.layers)
         self.width: int = self.model.config.hidden_size
         limit = min(self.tokenizer.model_max_length, self.model.config.max_position_embeddings)
         if settings.window > limit:
-            raise ValueError(f"window is {settings.window}, but {source} reads {limit} at most.")
+            raise ValueError(
+                f"window is {settings.window}, but {source.name} reads {limit} at most."
+            )
         self._budget = settings.window - 2
         self._fixed = settings.layers - settings.tuned_layers
         self.model.requires_grad_(False)
         tuned = self.model.encoder.layer[self._fixed :]
         rank = settings.adapter_rank
-        linears = [module for module in tuned.modules() if isinstance(module, nn.Linear)]
-        self.adapters = nn.ModuleList(Adapter(linear, rank) for linear in linears if rank)
+        self._adapted = {linear: Adapter(linear, rank) for linear in linears(tuned) if rank}
+        self.adapters = nn.ModuleList(self._adapted.values())
         tuned.requires_grad_(not rank)
         self.caches: dict[int, Path] = {}
+        self.int8 = False
+        """Whether layers that are not learning run in int8, if they are on a CPU."""
+        self._sessions: dict[tuple[int, int], Session] = {}
+        self._frozen: dict[nn.Linear, FrozenLinear] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_sessions": {}, "_frozen": {}}
+
+    def _quantised(self) -> bool:
+        return (
+            self.int8 and self.model.device.type == "cpu" and self.model.config.hidden_act == "gelu"
+        )
+
+    def weights_changed(self) -> None:
+        """Drop what was derived from the tuned layers."""
+        self._sessions = {key: s for key, s in self._sessions.items() if key[0] <= self._fixed}
+        self.caches = {count: path for count, path in self.caches.items() if count <= self._fixed}
+
+    @contextmanager
+    def frozen_in_int8(self) -> Iterator[None]:
+        """Meanwhile, the matrices under the adapters work in int8, forwards and backwards."""
+        if self._quantised() and self._adapted and not self._frozen:
+            samples = self._samples(len(self.model.encoder.layer))
+            self._frozen = {layer: FrozenLinear(layer, samples[layer]) for layer in self._adapted}
+        for layer, forward in self._frozen.items():
+            vars(layer)["forward"] = forward
+        try:
+            yield
+        finally:
+            for layer in self._frozen:
+                del layer.forward
 
     def fingerprint(self) -> str:
         """Tells this published encoder from another of the same shape."""
         return _digest([self.model.embeddings.word_embeddings.weight[:2000]])
 
-    def save(self, folder: Path) -> None:
-        with _quietly():
-            self.model.save_pretrained(folder)
+    def save(self, folder: Path, *, weights: bool) -> None:
+        with quietly():
+            (self.model if weights else self.model.config).save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
     def use_cache(self, folder: Path, *, tuning: bool) -> None:
         """Keep on disk the output of the layers that training leaves alone."""
-        folder /= self.fingerprint()
-        self.caches = {self._fixed: folder / str(self._fixed)}
+        folder /= self.fingerprint() + "-int8" * self._quantised()
+        self.caches = {self._fixed: folder / str(self._fixed)} if self._fixed else {}
         if not tuning:
             count = len(self.model.encoder.layer)
             tuned = _digest(
@@ -138,7 +115,7 @@ class Encoder(nn.Module):
         backend.encode_special_tokens = True  # "<s>" in a text is text
         encoding = backend.encode(text.doc.text.translate(_PLAIN_QUOTES), add_special_tokens=False)
         offsets = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2)
-        chars = np.array([(token.idx, token.idx + len(token)) for token in text.doc])
+        chars = text.doc.to_array(["IDX", "LENGTH"]).astype(np.int64).cumsum(1)
         first = np.searchsorted(offsets[:, 1], chars[:, 0], side="right")
         last = np.searchsorted(offsets[:, 0], chars[:, 1], side="left")
         last = np.clip(last, first, first + MAX_PIECES_PER_TOKEN)
@@ -160,15 +137,15 @@ class Encoder(nn.Module):
     def forward(self, window: Window) -> Tensor:
         """[tokens, width]: the mean of each token's pieces."""
         layers = self.model.encoder.layer
-        done = max(self.caches, default=self._fixed)
+        done = self._fixed if torch.is_grad_enabled() and self.training else len(layers)
         hidden = self._lower(window.ids, done)
-        with torch.set_grad_enabled(torch.is_grad_enabled() and self.training):
-            for layer in layers[done:]:
-                hidden = layer(hidden)
+        for layer in layers[done:]:
+            hidden = layer(hidden)
         pieces = torch.as_tensor(window.pieces, device=hidden.device)
         positions = torch.arange(len(window.ids), device=hidden.device)
-        members = ((positions >= pieces[:, :1]) & (positions < pieces[:, 1:])).to(hidden.dtype)
-        return members / members.sum(1, keepdim=True).clamp(min=1) @ hidden[0]
+        members = ((positions >= pieces[:, :1]) & (positions < pieces[:, 1:])).nonzero()[:, 1]
+        sizes = pieces[:, 1] - pieces[:, 0]
+        return nn.functional.embedding_bag(members, hidden[0], sizes.cumsum(0) - sizes, mode="mean")
 
     @torch.no_grad()
     def _lower(self, ids: list[int], count: int) -> Tensor:
@@ -178,15 +155,33 @@ class Encoder(nn.Module):
         path = path and path / f"{_digest([torch.tensor(ids)])}.npy"
         if path and path.exists():
             return torch.from_numpy(np.load(path)).to(device, torch.float32)
-        if count:
-            hidden = layers[count - 1](self._lower(ids, count - 1))
-        else:
+        if not count:
             hidden = self.model.embeddings(input_ids=torch.tensor([ids], device=device))
+        elif self._quantised():
+            hidden = self._session(count)(self._lower(ids, 0))
+        else:
+            hidden = layers[count - 1](self._lower(ids, count - 1))
         if path:
             with replacing(path) as scratch:
                 np.save(scratch, hidden.half().cpu().numpy())
             return hidden.half().float()
         return hidden
+
+    def _samples(self, count: int) -> Samples:
+        ids = self.tokenizer(TYPICAL_TEXT).input_ids[: self._budget]
+        hidden = self.model.embeddings(input_ids=torch.tensor([ids]))
+        return sample_inputs(self.model.encoder.layer[:count], hidden)
+
+    def _session(self, count: int) -> Session:
+        # A forked worker has one thread, and may neither use nor free its parent's threads.
+        key = count, torch.get_num_threads()
+        if key not in self._sessions:
+            layers = self.model.encoder.layer[:count]
+            self._sessions[key] = compile_layers(layers, self._samples(count), self._merged)
+        return self._sessions[key]
+
+    def _merged(self, layer: nn.Linear) -> Tensor:
+        return self._adapted[layer].merged(layer.weight) if layer in self._adapted else layer.weight
 
     def train(self, mode: bool = True) -> "Encoder":
         super().train(False)

@@ -29,6 +29,8 @@ def build_model(
     policy_prior: bool | None = None,
     salience: bool | None = None,
     compatibility: bool | None = None,
+    cluster_walk: bool | None = None,
+    standalone: bool | None = None,
 ) -> Model:
     """A setting left as None is that of the loaded weights, or the default for a new model.
 
@@ -57,3 +59,5 @@ def apply_gradients(model: Model, optimizer: Optimizer, encoder_lr_scale: float)
             weights, _ = optimizer((model.id, name), weights, gradient, lr_scale=scale)
             parameter.data = xp2torch(weights, device=parameter.device)
             parameter.grad = None
+            if name.startswith("encoder."):
+                model.attrs["network"].encoder.weights_changed()

@@ -1,6 +1,5 @@
 """From a Text to scored candidates: token vectors → mentions → pair scores."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,21 +10,22 @@ from torch import Tensor, nn
 
 from .encoder import Encoder, Window
 from .features.agreement import Kind
-from .features.identity import Identities
-from .features.lexicon import Gender
+from .features.lexicon import PRONOUN_CLASSES
 from .features.neutral import NeutralPronouns
 from .features.pairs import PAIR_SIZES, MentionTable
 from .features.spans import SPAN_SIZES, TOKEN_SIZES, SpanFeatures
 from .knowledge import Knowledge
-from .nn.environment import NEGLIGIBLE, Candidate, Environment, Profile
-from .nn.linking import Walks
 from .nn.pairs import PairScorer
 from .nn.policy import IMPOSSIBLE, Policy
 from .nn.spans import Mentions, Spans, SpanScorer
+from .pretrained_encoder import Source
 from .settings import Settings
 from .text import Bounds, Ints, Text
 
-ROWS_AT_ONCE = 512
+ROWS_AT_ONCE = 128
+HOPELESS, FAR_BEHIND = -4.0, 7.0
+"""Among pruned mentions, a pair is not rescored if it scores below the first, or is the second
+behind the mention's best."""
 GIVEN_FLOOR = 0.0
 """The least mention score of a given mention: it is one, whatever the detector thinks."""
 
@@ -39,7 +39,13 @@ class Detection(NamedTuple):
     logits: Tensor  # [mentions, 2]
     types: Tensor  # [mentions, entity types]
     all_spans: list[tuple[Ints, Tensor]]
-    """In training, the bounds and cheap logits of every span of each window."""
+    """Without pruning, the bounds and cheap logits of every span of each window."""
+    loners: list[Bounds]
+    """Likely mentions that were pruned, since they surely do not corefer."""
+
+    @property
+    def pruned(self) -> bool:
+        return not self.all_spans
 
 
 class Ranking(NamedTuple):
@@ -55,7 +61,7 @@ class Ranking(NamedTuple):
 
 
 class Network(nn.Module):
-    def __init__(self, settings: Settings, genres: Sequence[str], encoder_source: str) -> None:
+    def __init__(self, settings: Settings, genres: Sequence[str], encoder_source: Source) -> None:
         super().__init__()
         self.settings = settings
         self.genres = list(genres)
@@ -68,6 +74,11 @@ class Network(nn.Module):
     def tensor(self, array: object) -> Tensor:
         return torch.as_tensor(np.ascontiguousarray(array), device=self.encoder.model.device)
 
+    def to_inference(self) -> None:
+        """`eval`, at no cost if it is so already."""
+        if self.training:
+            self.eval()
+
     def trained_parameters(self) -> dict[str, nn.Parameter]:
         """All but the encoder's published weights."""
         return {name: p for name, p in self.named_parameters() if p.requires_grad}
@@ -79,31 +90,36 @@ class Network(nn.Module):
         required: Sequence[Bounds] = (),
         *,
         search: bool = True,
+        prune: bool = True,
     ) -> Detection:
-        """Keep the `required` spans and, with `search`, the likeliest others of each window."""
+        """Keep the `required` spans and, with `search`, the likeliest others of each window.
+
+        `prune` drops those that surely do not corefer. A scorer that is learning needs them.
+        """
         features = SpanFeatures(text)
         wanted = np.array(sorted(set(required)), dtype=np.int64).reshape(-1, 2)
-        found, bounds, heads, all_spans = [], [], [], []
+        found, bounds, heads, all_spans, loners = [], [], [], [], []
         for window in self.encoder.windows(text):
             low, high = np.searchsorted(wanted[:, 0], window.bounds)
             spans, span_heads, mentions = self._detect_in(
-                window, features, wanted[low:high], search
+                window, features, wanted[low:high], search, prune
             )
             kept = mentions.kept.cpu().numpy()
             bounds.append(spans[kept])
             heads.append(span_heads[kept])
             found.append((mentions.vectors, mentions.logits, mentions.types))
-            if torch.is_grad_enabled():
+            loners += [(a, b) for a, b in spans[mentions.loners.cpu().numpy()].tolist()]
+            if not prune:
                 all_spans.append((spans, mentions.cheap_logits))
         vectors, logits, types = (torch.cat(parts) for parts in zip(*found, strict=True))
         if not search:
             logits = logits.clamp(min=GIVEN_FLOOR)
         kept_bounds = np.concatenate(bounds)
         table = MentionTable(text, kept_bounds, np.concatenate(heads), knowledge.lexicon)
-        return Detection(table, kept_bounds, vectors, logits, types, all_spans)
+        return Detection(table, kept_bounds, vectors, logits, types, all_spans, loners)
 
     def _detect_in(
-        self, window: Window, features: SpanFeatures, wanted: Ints, search: bool
+        self, window: Window, features: SpanFeatures, wanted: Ints, search: bool, prune: bool
     ) -> tuple[Ints, Ints, Mentions]:
         start, end = window.bounds
         spans = features.enumerate(window.bounds, self.settings.max_width) if search else wanted
@@ -120,14 +136,24 @@ class Network(nn.Module):
         inputs = Spans(*map(self.tensor, (read - start, heads - start, described)))
         tokens = self.tensor(features.tokens[start:end])
         mentions = self.spans(
-            self.encoder(window), tokens, inputs, self.tensor(rows), search=search
+            self.encoder(window), tokens, inputs, self.tensor(rows), search=search, prune=prune
         )
         return spans, heads, mentions
 
     def rank(
-        self, text: Text, knowledge: Knowledge, detection: Detection, genre: str | None
+        self,
+        text: Text,
+        knowledge: Knowledge,
+        detection: Detection,
+        genre: str | None,
+        *,
+        voices: bool = True,
     ) -> Iterator[Ranking]:
-        """Score each mention against a window of recent ones and a memory of older ones."""
+        """Score each mention against a window of recent ones and a memory of older ones.
+
+        `voices` adds the fixed bias for "I" and "you", which the scorer must not learn against.
+        """
+        voices &= bool(text.speakers.any())
         table, vectors, settings = detection.table, detection.vectors, self.settings
         mention_scores = detection.logits[:, 0]
         likely = (mention_scores > -2).cpu().numpy()
@@ -142,7 +168,7 @@ class Network(nn.Module):
             features = self.tensor(table.features(rows, pool.clip(0)))
             own, others = self.tensor(rows), self.tensor(pool.clip(0))
             coarse = self.pairs.coarse(vectors, mention_scores, own, others, features)
-            if not torch.is_grad_enabled():
+            if voices:
                 coarse = coarse + self.tensor(table.voice_prior(rows, pool.clip(0)))
             coarse = coarse.masked_fill(self.tensor(pool < 0), IMPOSSIBLE)
 
@@ -153,10 +179,16 @@ class Network(nn.Module):
             for row, antecedent in zip(rows[linked], candidates[linked, 0], strict=True):
                 nouns[row] = nouns[antecedent]
             neutral = _neutral_features(pronouns, table, nouns, rows, candidates)
-            features = features.gather(1, columns[..., None].expand(-1, -1, features.shape[2]))
+            floor = (
+                (best[:, :1] - FAR_BEHIND).clamp(min=HOPELESS) if detection.pruned else IMPOSSIBLE
+            )
+            row, rank = (best > floor).nonzero().T
+            column = columns[row, rank]
             inputs = self.tensor(self._neutral_inputs(neutral))
-            others = others.gather(1, columns)
-            scores = best + self.pairs.fine(vectors, own, others, features, inputs, genre_id)
+            pairs = own[row], others[row, column], features[row, column], inputs[row, rank]
+            scores = best.index_put(
+                (row, rank), self.pairs.fine(vectors, *pairs, genre_id), accumulate=True
+            )
             yield Ranking(rows, pool, coarse, candidates, scores, neutral)
 
     def _neutral_inputs(self, neutral: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -166,42 +198,13 @@ class Network(nn.Module):
         product = values.prod(2, keepdims=True)
         return np.concatenate([values, product, applies, values[..., :1] > 0], 2, dtype=np.float32)
 
-    def walks(self, ranking: Ranking, allowed: NDArray[np.bool_]) -> Walks:
-        """What the actor is shown, of the mentions that are `allowed` to take part."""
-        candidates, scores = ranking.candidates, ranking.scores.detach().cpu().numpy()
-        live = (scores > math.log(NEGLIGIBLE)) & allowed[candidates] & allowed[ranking.rows, None]
-        used = [self.settings.salience, self.settings.compatibility]
-        values = np.dstack([scores, np.nan_to_num(ranking.neutral) * used])
-        walks: Walks = {}
-        for mention, antecedent, rest in zip(
-            ranking.rows[live.nonzero()[0]].tolist(),
-            candidates[live].tolist(),
-            values[live].tolist(),
-            strict=True,
-        ):
-            walks.setdefault(mention, []).append(Candidate(antecedent, *rest))
-        for walk in walks.values():
-            walk.sort(key=lambda c: c.antecedent if self.settings.text_order else -c.score)
-        return walks
-
-
-def environment(table: MentionTable) -> Environment:
-    columns = [
-        table.gender * (table.gender != Gender.PERSON),
-        table.number,
-        table.head_word * (table.kind == Kind.NAME),
-        table.head_word * (table.kind != Kind.PRONOUN),
-        table.speaker * (table.person == 1),
-    ]
-    profiles = [Profile(*row) for row in np.stack(columns, 1).tolist()]
-    return Environment(profiles, Identities(table.identities))
-
 
 def _neutral_features(
     pronouns: NeutralPronouns, table: MentionTable, nouns: Ints, rows: Ints, candidates: Ints
 ) -> NDArray[np.float32]:
     values = np.full((*candidates.shape, 2), np.nan, dtype=np.float32)
-    for position in np.flatnonzero(table.ends[rows] - table.starts[rows] == 1):
+    it = table.phrase_class[rows] == PRONOUN_CLASSES.index("it")
+    for position in np.flatnonzero(it & (table.ends[rows] - table.starts[rows] == 1)):
         pronoun = pronouns.at(int(table.heads[rows[position]]))
         if pronoun is None:
             continue

@@ -72,7 +72,7 @@ class CorefPipe(TrainablePipe):
     def _without_parse(self) -> None:
         raise NotImplementedError
 
-    def _load_weights(self, folder: Path) -> None:
+    def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
         raise NotImplementedError
 
     def _save_weights(
@@ -94,11 +94,11 @@ class CorefPipe(TrainablePipe):
         assert self._knowledge is not None
         return self._knowledge
 
-    def _load(self, folder: Path) -> None:
+    def _load(self, folder: Path, **options: Any) -> None:
         meta = storage.check(folder, self.component)
         # A model that was saved with the weights is read from there, wherever it came from.
         knowledge = Knowledge.load(folder, None if self.lm == meta.get("lm") else self.lm)
-        self._load_weights(folder)
+        self._load_weights(folder, meta, **options)
         self._knowledge = knowledge
 
     def _read(self, doc: Doc) -> tuple[Text, dict[Bounds, Bounds] | None]:

@@ -27,8 +27,18 @@ _MEASURES = {"p": "precision", "r": "recall", "f": "f1"}
 def count_document(
     key: Doc, response: Doc, prefix: str = DEFAULT_PREFIX, *, singletons: bool = True
 ) -> dict[str, Counts]:
-    """Mentions are compared by their characters, so the tokens may differ. If the texts
-    differ, they are compared by token position, as in the reference scorer."""
+    keys, responses, words = locate(key, response, prefix, singletons=singletons)
+    return compare(keys, responses) | compare_neutral(keys, responses, words)
+
+
+def locate(
+    key: Doc, response: Doc, prefix: str = DEFAULT_PREFIX, *, singletons: bool = True
+) -> tuple[list[list[Offsets]], list[list[Offsets]], dict[Offsets, str]]:
+    """The clusters of both sides, and each mention's lower-case text.
+
+    Mentions are compared by their characters, so the tokens may differ. If the texts
+    differ, they are compared by token position, as in the reference scorer.
+    """
     theirs, ours = Characters(key), Characters(response)
     if ours.text != theirs.text and len(response) <= len(key):
         ours = theirs
@@ -37,12 +47,10 @@ def count_document(
         clusters = (c for c in read_clusters(doc, prefix) if singletons or len(set(c)) > 1)
         return [list(map(characters.offsets, cluster)) for cluster in clusters]
 
-    keys, responses = (
-        located(key, gold_prefix(key, prefix), theirs),
-        located(response, prefix, ours),
-    )
+    keys = located(key, gold_prefix(key, prefix), theirs)
+    responses = located(response, prefix, ours)
     words = {(a, b): theirs.text[a:b].lower() for cluster in keys + responses for a, b in cluster}
-    return compare(keys, responses) | compare_neutral(keys, responses, words)
+    return keys, responses, words
 
 
 def gold_prefix(reference: Doc, prefix: str) -> str:

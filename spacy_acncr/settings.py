@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 LINKERS = ("actor-critic", "supervised", "best")
+PRECISIONS = ("int8", "float32")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,8 @@ class Settings:
     policy_prior: bool = True
     salience: bool = True
     compatibility: bool = True
+    cluster_walk: bool = False
+    standalone: bool = False
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -50,9 +53,13 @@ class Objective:
     dropout: float = 0.3
     detection_weight: float = 1.0
     gold_reward: float = 1.0
+    metric_reward: float = 0.0
     score_reward: float = 0.1
     distance_decay: float = 0.02
     discount: float = 1.0
     entropy_weight: float = 0.2
+    all_actions: bool = False
+    teacher: str | None = None
     max_tokens: int = 2500
+    int8: bool = False
     cache: str | None = None

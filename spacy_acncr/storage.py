@@ -9,7 +9,8 @@ from typing import Any
 from .files import write_folder
 from .knowledge import PRETRAINED
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Every earlier version is read too."""
 _META = "meta.json"
 
 
@@ -50,10 +51,10 @@ def check(folder: Path, component: str) -> dict[str, Any]:
     meta = _read_meta(folder)
     if meta.get("component") != component:
         raise ValueError(f"{folder} does not hold weights for the component {component}.")
-    if meta.get("format_version") != FORMAT_VERSION:
+    if meta.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
             f"{folder} has format version {meta.get('format_version')}, and this release of "
-            f"spacy-acncr reads version {FORMAT_VERSION}. Upgrade spacy-acncr."
+            f"spacy-acncr reads versions up to {FORMAT_VERSION}. Upgrade spacy-acncr."
         )
     for name, checksum in meta["files"].items():
         path = folder / name

@@ -50,7 +50,7 @@ class Text:
         self.breaks = breaks
         self.genre = genre
         self.parsed = len(doc) > 0 and doc.has_annotation("DEP") and doc.has_annotation("TAG")
-        self.words = [token.text for token in doc]
+        self.words = strings(doc, "ORTH")
         self.lower = [word.lower().replace("’", "'") for word in self.words]
 
     def __len__(self) -> int:
@@ -75,7 +75,7 @@ class Text:
         """Each token's sentence, from the parse if there is one."""
         if not self.parsed:
             return self.segments
-        return np.cumsum([bool(token.is_sent_start) for token in self.doc], dtype=np.int64) - 1
+        return np.cumsum(self.doc.to_array("SENT_START") == 1, dtype=np.int64) - 1
 
     @cached_property
     def quotes(self) -> Ints:
@@ -94,15 +94,17 @@ class Text:
         return numbers
 
     @cached_property
+    def governors(self) -> Ints:
+        """Each token's head in the parse."""
+        return np.arange(len(self)) + self.doc.to_array("HEAD").astype(np.int64)
+
+    @cached_property
     def depths(self) -> Ints:
         """Each token's number of ancestors in the parse."""
-        depths = np.zeros(len(self), dtype=np.int64)
-        stack = [token for token in self.doc if token.head.i == token.i]
-        while stack:
-            token = stack.pop()
-            for child in token.children:
-                depths[child.i] = depths[token.i] + 1
-                stack.append(child)
+        above = self.governors
+        depths = (above != np.arange(len(self))).astype(np.int64)
+        for _ in range(len(self).bit_length()):
+            depths, above = depths + depths[above], above[above]
         return depths
 
     def locate(self, span: Span) -> Bounds | None:
@@ -128,30 +130,37 @@ class Text:
         return Text(self.doc, self.source, self.speakers * 0, self.breaks, self.genre)
 
 
+def strings(doc: Doc, attribute: str) -> list[str]:
+    """A string attribute of every token, without making the tokens."""
+    ids = doc.to_array(attribute).tolist()
+    known = {key: doc.vocab.strings[key] for key in set(ids)}
+    return [known[key] for key in ids]
+
+
 def read_text(doc: Doc, nlp: Language | None = None) -> Text:
     """Build the Text of a Doc, using the parser of `nlp`, if it has one, where needed."""
-    tokens = [token for token in doc if not token.is_space]
-    source = np.array([token.i for token in tokens], dtype=np.int64)
+    columns = doc.to_array(["IS_SPACE", "IDX", "LENGTH", "SPACY"]).astype(np.int64).reshape(-1, 4)
+    source = np.flatnonzero(columns[:, 0] == 0)
+    _, starts, lengths, _ = columns[source].T
     speakers = _number_speakers(doc)[source]
-    words = [token.text for token in tokens]
-    spaces = [b.idx > a.idx + len(a) for a, b in pairwise(tokens)]
+    every_word = strings(doc, "ORTH")
+    words = [every_word[i] for i in source.tolist()]
+    spaces = (starts[1:] > starts[:-1] + lengths[:-1]).tolist()
     if doc.has_unknown_spaces:
         spaces = guess_spaces(words)[:-1]
-    spaces += [False] * bool(tokens)
-    breaks = [
-        i
-        for i in range(1, len(tokens))
-        if 0 != speakers[i - 1] != speakers[i] != 0 or starts_paragraph(tokens[i])
-    ]
-    tidy = spaces == [bool(token.whitespace_) for token in doc]
-    if not tokens:
+    spaces += [False] * bool(words)
+    turns = (speakers[1:] != speakers[:-1]) & (speakers[1:] != 0) & (speakers[:-1] != 0)
+    after_gaps = np.flatnonzero(turns | (np.diff(source) > 1)) + 1
+    breaks = [i for i in after_gaps.tolist() if turns[i - 1] or starts_paragraph(doc[source[i]])]
+    tidy = spaces == columns[:, 3].tolist()
+    if not words:
         clean = Doc(doc.vocab)
     elif tidy and not breaks and len(doc) <= _PARSED_AT_ONCE and doc.has_annotation("DEP"):
         clean = doc
     elif nlp is not None and "parser" in syntax_pipes(nlp).values():
         clean = _parse(nlp, words, spaces, breaks)
     else:
-        clean = _copy_annotation(doc, tokens, spaces)
+        clean = _copy_annotation(doc, source, words, spaces)
     return Text(clean, source, speakers, breaks, doc.user_data.get(GENRE_KEY))
 
 
@@ -203,15 +212,17 @@ def _parse(nlp: Language, words: list[str], spaces: list[bool], breaks: list[int
     return Doc(nlp.vocab, words=words, spaces=spaces).from_array(_SYNTAX, joined)
 
 
-def _copy_annotation(doc: Doc, tokens: list[Token], spaces: list[bool]) -> Doc:
-    clean = Doc(doc.vocab, words=[token.text for token in tokens], spaces=spaces)
+def _copy_annotation(doc: Doc, source: Ints, words: list[str], spaces: list[bool]) -> Doc:
+    clean = Doc(doc.vocab, words=words, spaces=spaces)
     if not doc.has_annotation("DEP"):
         return clean
-    position = {token.i: i for i, token in enumerate(tokens)}
-    array: Any = doc.to_array(_SYNTAX)[list(position)]
-    heads = [next((position[a.i] for a in t.ancestors if a.i in position), None) for t in tokens]
-    offsets = [0 if head is None else head - i for i, head in enumerate(heads)]
-    array[:, 0] = np.array(offsets, dtype=np.int64).astype(np.uint64)
+    position = np.full(len(doc), -1)
+    position[source] = np.arange(len(source))
+    array: Any = doc.to_array(_SYNTAX)[source]
+    heads = position[source + array[:, 0].astype(np.int64)]
+    for i in np.flatnonzero(heads < 0):  # a word that hangs from whitespace
+        heads[i] = next((position[a.i] for a in doc[source[i]].ancestors if not a.is_space), i)
+    array[:, 0] = (heads - position[source]).astype(np.uint64)
     return clean.from_array(_SYNTAX, array)
 
 

@@ -14,13 +14,22 @@ from .text import Bounds
 
 _CACHED_FROM = 300
 """In a Doc with more mentions, the getters keep their index for as long as it seems current."""
+_ALWAYS_CHECKED = 300
+"""With more span groups, going over them all at each token would make a pass quadratic."""
+
+
+_Mains = dict[int, tuple[int, int, int]]
+"""The start, end and label of each main mention that has been asked for."""
 
 
 class Cluster:
     """The mentions of one entity."""
 
-    def __init__(self, doc: Doc, number: int, group: SpanGroup) -> None:
+    def __init__(
+        self, doc: Doc, number: int, group: SpanGroup, mains: _Mains | None = None
+    ) -> None:
         self.number = number
+        self._mains = {} if mains is None else mains
         self._doc = doc  # a SpanGroup does not keep its Doc alive
         self._group = group
 
@@ -40,8 +49,11 @@ class Cluster:
     @property
     def main(self) -> Span:
         """A name, or else the best noun phrase, or else the first mention."""
-        naming = self._entity.naming
-        return self._group[0] if naming is None else naming.span
+        if self.number not in self._mains:
+            naming = self._entity.naming
+            span = self._group[0] if naming is None else naming.span
+            self._mains[self.number] = span.start, span.end, span.label
+        return Span(self._doc, *self._mains[self.number])
 
     def __len__(self) -> int:
         return len(self._group)
@@ -69,6 +81,7 @@ class _Index:
             for number, group in self.groups.items()
             for position, span in enumerate(group)
         )
+        self.mains: _Mains = {}
         self.exact: dict[Bounds, int] = {}
         self.innermost: dict[int, int] = {}
         for start, negated_end, number, _ in sorted(self.mentions, key=lambda m: m[0] + m[1]):
@@ -179,20 +192,48 @@ class Coref:
         return f"Coref({self.clusters})"
 
 
-_indexes: "WeakKeyDictionary[Doc, tuple[tuple, _Index]]" = WeakKeyDictionary()
+class _KeptIndex(_Index):
+    """An index that can tell whether the Doc has changed since it was made."""
+
+    def __init__(self, doc: Doc) -> None:
+        super().__init__(doc, DEFAULT_PREFIX)
+        self._outline, self._state = self._outline_of(doc), self._state_of(doc)
+        self._checked = self._asked = len(doc)
+
+    @staticmethod
+    def _outline_of(doc: Doc) -> tuple:
+        return len(doc), len(doc.spans), doc.spans.get(f"{DEFAULT_PREFIX}_mentions")
+
+    @staticmethod
+    def _state_of(doc: Doc) -> tuple:
+        groups = tuple(doc.spans.data.values())
+        return groups, tuple(map(len, groups))
+
+    def is_current(self, doc: Doc, position: int) -> bool:
+        """On a pass forwards through a book, the groups are checked every so many tokens."""
+        if self._outline != self._outline_of(doc):
+            return False
+        onwards, self._asked = position >= self._asked, position
+        stride = (len(doc.spans) - _ALWAYS_CHECKED) // 8
+        if onwards and self._checked < position < self._checked + stride:
+            return True
+        self._checked = position
+        return self._state == self._state_of(doc)
+
+
+_indexes: "WeakKeyDictionary[Doc, _KeptIndex]" = WeakKeyDictionary()
 
 
 def _cluster_at(item: Token | Span) -> Cluster | None:
-    doc = item.doc
-    groups = tuple(doc.spans.data.values())
-    state = (len(doc), groups, tuple(map(len, groups)))
-    known, index = _indexes.get(doc, (None, None))
-    if index is None or known != state:
-        index = _Index(doc, DEFAULT_PREFIX)
+    doc, index = item.doc, _indexes.get(item.doc)
+    if index is None or not index.is_current(
+        doc, item.i if isinstance(item, Token) else item.start
+    ):
+        index = _KeptIndex(doc)
         if len(index.mentions) > _CACHED_FROM:
-            _indexes[doc] = state, index
+            _indexes[doc] = index
     number = index.number_at(item)
-    return None if number is None else Cluster(doc, number, index.groups[number])
+    return None if number is None else Cluster(doc, number, index.groups[number], index.mains)
 
 
 Doc.set_extension("coref", getter=Coref, force=True)

@@ -34,11 +34,16 @@ def nlp():
 
 
 @pytest.fixture(scope="session")
+def fast():
+    return with_component("acncr", pretrained="en-fast")
+
+
+@pytest.fixture(scope="session")
 def adaptive():
     return with_component("acncr_adaptive")
 
 
-@pytest.fixture(params=["nlp", "adaptive"])
+@pytest.fixture(params=["nlp", "fast", "adaptive"])
 def either(request):
     return request.getfixturevalue(request.param)
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,8 @@ import pytest
 from conftest import ROOT
 from typer.testing import CliRunner
 
-from spacy_acncr.cli import app, texts
+from spacy_acncr.cli import app, workers
+from spacy_acncr.jobs import MAX_CHARACTERS
 from spacy_acncr.lm import LanguageModel
 
 TEXT, RESOLVED = "Zoë met Tom.\nHe lost his keys.\n", "Zoë met Tom.\nTom lost Tom's keys.\n"
@@ -17,7 +19,7 @@ SAMPLE = ROOT / "assets" / "sample.conllu"
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch, adaptive):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("spacy_acncr.cli.resolve.load_pipeline", lambda model: adaptive)
+    monkeypatch.setattr("spacy_acncr.jobs.load_pipeline", lambda model: adaptive)
 
 
 def acncr(*arguments):
@@ -87,8 +89,8 @@ def test_bad_records_are_reported_and_the_others_pass_through(tmp_path):
 
 
 def test_text_over_the_limit_is_refused_before_a_model_loads(tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_acncr.cli.resolve.load_pipeline", None)
-    (tmp_path / "a.txt").write_text("a" * (texts.MAX_CHARACTERS + 1))
+    monkeypatch.setattr("spacy_acncr.jobs.load_pipeline", None)
+    (tmp_path / "a.txt").write_text("a" * (MAX_CHARACTERS + 1))
     result = acncr("resolve", "a.txt")
     assert result.exit_code == 1 and "limit of 4,000,000 characters" in result.stderr
 
@@ -132,3 +134,52 @@ def test_build_lm(tmp_path):
     lm = LanguageModel((tmp_path / "a.kenlm").read_bytes(), "a.kenlm")
     for context in (["'s", "mast"], ["carry", "grain"]):
         assert lm.conditional("ship", context) > lm.conditional("tree", context)
+
+
+def test_score_sorts_the_errors_by_kind_word_and_genre(tmp_path):
+    tokens = "Ann saw the old dog . She fed it . It ran".split()
+    for name, clusters in (
+        ("key", [[[0, 0], [6, 6]], [[2, 4], [8, 8], [10, 10]]]),
+        ("response", [[[0, 0], [6, 6], [8, 8]], [[3, 4], [10, 10]]]),
+    ):
+        record = {"doc_key": "GUM_news_dog", "tokens": tokens, "clusters": clusters}
+        (tmp_path / f"{name}.jsonl").write_text(json.dumps(record))
+    arguments = ("score", "key.jsonl", "response.jsonl", "--errors")
+    tables = json.loads(acncr(*arguments, "--json").stdout)["Errors"]
+    found = {name: {k: n for k, n in row.items() if n} for name, row in tables["Mention"].items()}
+    assert found == {
+        "she": {"gold": 1},
+        "it": {"gold": 2, "merge": 1, "split": 1},
+        "other": {"gold": 2, "boundary": 1},
+        "all": {"gold": 5, "boundary": 1, "merge": 1, "split": 1},
+    }
+    assert tables["Genre"] == {"news": tables["Mention"]["all"]}
+    assert acncr(*arguments).stdout.splitlines()[-1].split() == ["news", *"5001011"]
+
+
+def test_workers_give_the_same_records_in_the_same_order(tmp_path):
+    records = [json.dumps({"id": i, "text": TEXT * (1 + i % 3)}) for i in range(40)]
+    (tmp_path / "a.jsonl").write_text("\n".join([*records[:9], "{oops", *records[9:]]))
+    arguments = ("resolve", "a.jsonl", "-f", "jsonl", "--component", "acncr_adaptive")
+    alone, shared = acncr(*arguments), acncr(*arguments, "--workers", 2)
+    assert (shared.exit_code, shared.stdout, shared.stderr) == (1, alone.stdout, alone.stderr)
+    assert len(alone.stdout.splitlines()) == 40
+
+
+@pytest.mark.parametrize("asked", [2, 3, 1000])
+def test_workers_never_oversubscribe_the_cores(asked):
+    processes, threads = workers.share_cores(asked)
+    assert 1 <= processes * threads <= os.cpu_count()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["a.parquet"], "Parquet needs --ray"),
+        (["a.jsonl", "--ray"], "give --output"),
+        (["a.jsonl", "--ray", "-o", "a.html"], "only JSON Lines and Parquet"),
+    ],
+)
+def test_options_that_do_not_go_together(arguments, message):
+    result = acncr("resolve", *arguments)
+    assert result.exit_code == 2 and message in result.stderr

@@ -117,8 +117,8 @@ PIECES = [*STORY.split(), "\n", "\r\n\r\n", "  ", "🎉", '"', "(", ")", "<s>", 
 
 @settings(max_examples=15)
 @given(st.lists(st.sampled_from(PIECES), max_size=40))
-def test_output_is_well_formed_for_any_text(nlp, adaptive, pieces):
-    for pipeline in (nlp, adaptive):
+def test_output_is_well_formed_for_any_text(fast, adaptive, pieces):
+    for pipeline in (fast, adaptive):
         assert_well_formed(pipeline(" ".join(pieces)))
 
 
@@ -171,7 +171,7 @@ def test_docs_keep_their_clusters_when_stored(nlp, round_trip):
 
 def test_a_blank_pipeline_works_and_warns_once():
     nlp = spacy.blank("en")
-    nlp.add_pipe("coref", config={"spans_prefix": "mine"})
+    nlp.add_pipe("coref", config={"spans_prefix": "mine", "pretrained": "en-fast"})
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         docs = [nlp("Maria bought a bicycle. She rides it.") for _ in range(2)]
@@ -189,7 +189,9 @@ def test_the_adaptive_resolver_needs_a_parse_and_uses_a_given_one(parser):
     assert texts(pipe(parser("Tom  lost his\nkeys."))) == [["Tom", "his"]]
 
 
-@pytest.mark.parametrize("config", [{"threshold": 2.0}, {"linker": "magic"}, {"spans_prefix": ""}])
+@pytest.mark.parametrize(
+    "config", [{"threshold": 2.0}, {"linker": "magic"}, {"spans_prefix": ""}, {"precision": "int4"}]
+)
 def test_bad_settings_are_refused_at_once(config):
     with pytest.raises(ValueError, match=next(iter(config))):
         spacy.blank("en").add_pipe("acncr", config=config)
@@ -255,7 +257,7 @@ def test_two_processes_after_the_parent_ran_and_nothing_printed(tmp_path):
             if __name__ == "__main__":
                 torch.set_num_threads(2)
                 nlp = spacy.load("en_core_web_sm")
-                nlp.add_pipe("acncr")
+                nlp.add_pipe("acncr", config={{"pretrained": "en-fast"}})
                 expected = str(nlp({STORY!r})._.coref)
                 docs = nlp.pipe([{STORY!r}] * 4, n_process=2, batch_size=1)
                 assert [str(doc._.coref) for doc in docs] == [expected] * 4

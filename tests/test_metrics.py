@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_acncr.clusters import write_clusters
+from spacy_acncr.errors import find_errors
 from spacy_acncr.formats import Format, read_docs
 from spacy_acncr.formats.records import fail
 from spacy_acncr.metrics import compare
@@ -83,3 +84,24 @@ def test_scores_ignore_tokenisation_and_whitespace():
     scores = score_examples(examples, singletons=False)
     assert scores["coref_f"] == scores["spans_sc_per_type"]["CoNLL"]["f"] == 1
     assert score_examples([Example(predicted, BLANK(predicted.text))])["coref_f"] is None
+
+
+CLUSTERINGS = st.dictionaries(st.integers(0, 12), st.integers(0, 3)).map(
+    lambda owner: [
+        [(2 * i, 2 * i + 1) for i in owner if owner[i] == n] for n in set(owner.values())
+    ]
+)
+
+
+@given(CLUSTERINGS, CLUSTERINGS)
+def test_errors_are_found_exactly_when_the_clusters_differ(key, response):
+    same = set(map(frozenset, key)) == set(map(frozenset, response))
+    errors = list(find_errors(key, response))
+    assert (errors == []) == same
+    assert len({mention for _, mention in errors}) == len(errors)
+
+
+def test_a_mention_taken_from_its_cluster_into_another_is_a_wrong_link():
+    a, b, c, d, e = ((i, i + 1) for i in range(0, 10, 2))
+    errors = find_errors([[a, c, e], [b, d]], [[a, (20, 21)], [b, c, d]])
+    assert list(errors) == [("missed", e), ("extra", (20, 21)), ("wrong link", c)]

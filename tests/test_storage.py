@@ -9,7 +9,7 @@ import sys
 
 import pytest
 import spacy
-from conftest import STORY, texts, with_component
+from conftest import ROOT, STORY, texts, with_component
 
 from spacy_acncr.features.neutral import NeutralPronouns
 from spacy_acncr.files import replacing
@@ -75,18 +75,50 @@ def test_the_encoder_may_be_a_folder_but_not_another_model(nlp, saved):
         spacy.blank("en").add_pipe("acncr", config=other).load()
 
 
-def test_pickling_the_pipeline(either):
-    expected = texts(either(STORY))
-    assert texts(pickle.loads(pickle.dumps(either))(STORY)) == expected
+@pytest.fixture(params=["fast", "adaptive"])
+def small(request):
+    return request.getfixturevalue(request.param)
 
 
-def test_to_bytes(either):
-    name = either.pipe_names[-1]
+def test_pickling_the_pipeline(small):
+    expected = texts(small(STORY))
+    assert texts(pickle.loads(pickle.dumps(small))(STORY)) == expected
+
+
+def test_to_bytes(small):
+    name = small.pipe_names[-1]
     fresh = with_component(name, pretrained=None)
     with pytest.raises(ValueError, match="has no weights"):
         fresh(STORY)
-    fresh.get_pipe(name).from_bytes(either.get_pipe(name).to_bytes())
-    assert texts(fresh(STORY)) == texts(either(STORY))
+    fresh.get_pipe(name).from_bytes(small.get_pipe(name).to_bytes())
+    assert texts(fresh(STORY)) == texts(small(STORY))
+
+
+def test_en_fast_and_its_export_need_no_hub(fast, tmp_path):
+    fast.get_pipe("acncr").export(tmp_path / "mine")
+    code = f"""
+import spacy
+for name in ("en-fast", {str(tmp_path / "mine")!r}):
+    nlp = spacy.load("en_core_web_sm")
+    nlp.add_pipe("acncr", config={{"pretrained": name}})
+    print(nlp({STORY!r})._.coref)
+"""
+    done = offline(code, tmp_path)
+    assert (done.stdout, done.stderr) == (f"{fast(STORY)._.coref}\n" * 2, "")
+
+
+def test_weights_of_format_1_give_the_clusters_that_they_gave(tmp_path):
+    folder = ROOT / "tests" / "cases" / "format-1"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    nlp = with_component("acncr", pretrained=str(folder), precision="float32")
+    nlp.get_pipe("acncr").to_disk(tmp_path / "again")
+    for pipeline in (
+        nlp,
+        with_component("acncr", pretrained=str(tmp_path / "again"), precision="float32"),
+    ):
+        assert texts(pipeline(expected["text"])) == expected["clusters"]
+    scores = [score for c in nlp(expected["text"])._.coref.clusters for score in c.scores]
+    assert scores == pytest.approx(expected["scores"], abs=0.005)
 
 
 def edit_meta(folder, **changes):
@@ -157,7 +189,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def test_the_bundled_files_are_within_their_budgets():
     def megabytes(name):
-        return sum(path.stat().st_size for path in (PRETRAINED / name).iterdir()) / 1e6
+        return sum(path.stat().st_size for path in (PRETRAINED / name).rglob("*")) / 1e6
 
     assert megabytes("en-base") <= 35
+    assert megabytes("en-fast") <= 28
     assert megabytes("english") <= 20

@@ -14,6 +14,7 @@ from spacy.training import Example
 from spacy.util import load_config
 
 from spacy_acncr.clusters import write_clusters
+from spacy_acncr.text import read_text
 from spacy_acncr.training import run
 
 SMALL = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "layers": 2, "tuned_layers": 1}
@@ -89,6 +90,7 @@ def test_an_interrupted_run_goes_on(paths, tmp_path, monkeypatch, capsys):
 
 def test_fine_tuning_starts_from_the_bundled_weights(paths, tmp_path):
     overrides = paths | {"training.max_steps": 1, "training.batcher.size": 50}
+    overrides |= {"paths.start_from": "en-fast"}
     spacy_train(ROOT / "configs" / "finetune.cfg", tmp_path, overrides=overrides)
     assert ["Maria", "She", "her", "Maria"] in texts(spacy.load(tmp_path / "model-last")(STORY))
     shutil.rmtree(tmp_path)
@@ -105,6 +107,38 @@ def test_the_papers_settings_train(paths, tmp_path):
     spacy_train(ROOT / "configs" / "paper.cfg", tmp_path, overrides=overrides)
     settings = spacy.load(tmp_path / "model-last").get_pipe("acncr").network.settings
     assert (settings.window, settings.max_width, settings.lstm_width) == (128, 10, 200)
+
+
+def test_a_student_inherits_its_teachers_head_and_learns_from_unlabelled_text(fast):
+    nlp = spacy.load("en_core_web_sm")
+    config = {"model": SMALL, "linker": "best", "objective": {"teacher": "en-fast", "dropout": 0.0}}
+    pipe = nlp.add_pipe("acncr", config=config)
+    examples = [Example(nlp(STORY), nlp.make_doc(STORY))]
+    spacy.util.fix_random_seed(0)
+    pipe.initialize(lambda: examples)
+    assert pipe.network.pairs.biaffine.weight.equal(
+        fast.get_pipe("acncr").network.pairs.biaffine.weight
+    )
+    optimizer = pipe.create_optimizer()
+    optimizer.learn_rate = 2e-4
+    losses = [pipe.update(examples, sgd=optimizer)["acncr"] for _ in range(40)]
+    assert min(losses[-5:]) < 0.8 * losses[0]
+    assert texts(nlp(STORY)) == texts(fast(STORY))
+
+
+def test_training_may_go_on_with_adapters_in_more_layers(tmp_path):
+    nlp, pipe = small()
+    reference = marked(nlp.make_doc, "[Tom]1 lost [his]1 keys")
+    examples = [Example(nlp.make_doc(reference.text), reference)]
+    pipe.initialize(lambda: examples)
+    pipe.update(examples, sgd=pipe.create_optimizer())
+    pipe.to_disk(tmp_path / "first")
+    deeper = spacy.blank("en").add_pipe("acncr", config={"model": {"tuned_layers": 2}})
+    deeper.initialize(lambda: examples, start_from=str(tmp_path / "first"))
+    (window,) = pipe.network.encoder.windows(read_text(reference))
+    first, second = (p.network.encoder.eval() for p in (pipe, deeper))
+    assert len(second.adapters) == 2 * len(first.adapters)
+    assert first.adapters[0].up.weight.any() and first(window).equal(second(window))
 
 
 def small(**config):

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_acncr import make_conversation, render
+from spacy_acncr.clusters import write_clusters
 
 BLANK = spacy.blank("en")
 
@@ -89,3 +90,16 @@ def test_every_character_is_inside_exactly_its_mentions(text, clusters):
         (character, {e.number for e in entities if any(a <= i < b for a, b in e.mentions)})
         for i, character in enumerate(text)
     ]
+
+
+def test_the_getters_follow_changes_to_a_doc_with_many_clusters():
+    doc = spacy.blank("en")("Ann lost her key " * 1000)
+    write_clusters(doc, [[(i, i + 1), (i + 2, i + 3)] for i in range(0, len(doc), 4)])
+    numbers = [cluster.number for token in doc if (cluster := token._.coref_cluster)]
+    assert numbers == [n for n in range(1, 1001) for _ in range(2)]
+    assert doc[6]._.coref_cluster.main == doc._.coref.clusters[1].main
+    assert doc[7]._.coref_cluster is None
+    doc.spans["coref_clusters_1"].append(doc[7:8])
+    assert doc[7]._.coref_cluster.number == 1
+    write_clusters(doc, [[(i + 1, i + 2), (i + 3, i + 4)] for i in range(0, len(doc), 4)])
+    assert doc[8]._.coref_cluster is None

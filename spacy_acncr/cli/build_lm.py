@@ -16,8 +16,9 @@ from ..files import replacing
 from ..formats import Format, read_docs
 from ..formats.records import FormatError
 from ..formats.streams import name_of, read_lines, suffix_of
+from ..jobs import load_pipeline
 from ..lm import build_model, find_tools
-from .common import Encoding, Faults, Model, expand, load_pipeline
+from .common import Encoding, Faults, Model, expand
 
 _PASSAGE = 1000
 """Lines are joined, since they may be hard-wrapped, until a sentence ends past this length."""

@@ -7,7 +7,6 @@ from typing import Annotated, TypeVar
 
 import spacy
 import typer
-from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from tqdm import tqdm
@@ -39,7 +38,7 @@ class Faults:
     def __init__(self) -> None:
         self.count = 0
 
-    def __call__(self, error: FormatError) -> None:
+    def __call__(self, error: FormatError | str) -> None:
         self.count += 1
         tqdm.write(f"acncr: {error}", file=sys.stderr)
 
@@ -86,11 +85,3 @@ def read_corpus(
             yield from read_docs(path, known, vocab, faults, encoding)
         else:
             faults(FormatError(name_of(path), None, f"cannot tell its format; give {option}"))
-
-
-def load_pipeline(model: str, exclude: Iterable[str] = ()) -> Language:
-    if not (Path(model).exists() or spacy.util.is_package(model) or model.startswith("blank:")):
-        raise FileNotFoundError(
-            f"No spaCy pipeline named {model}. Install it with: python -m spacy download {model}"
-        )
-    return spacy.load(model, exclude=list(exclude))

@@ -1,31 +1,30 @@
 """`acncr resolve`"""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from functools import cache
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import DocBin
 from tqdm import tqdm
 
 from .. import render
-from ..formats import Format, format_of, write_docs
-from ..formats.records import ID_KEY, FormatError
+from ..formats import Format, format_of, write_records
+from ..formats.records import ID_KEY, FormatError, Record
 from ..formats.streams import STANDARD, suffix_of, write_chunks
-from ..pipe import CorefPipe
-from ..text import annotate, read_text, syntax_pipes
+from ..jobs import Job
 from ..view import Coref
-from .common import Encoding, Faults, Model, expand, load_pipeline
-from .texts import MAX_CHARACTERS, Input, read_jsonl, read_plain
+from .common import Encoding, Faults, Model, expand
+from .texts import Input, extend, read_jsonl, read_plain
+from .workers import in_workers
 
 _JSONL = (".jsonl", ".ndjson", ".jsonlines")
+_PARQUET = ".parquet"
 _IN_FOLDERS = (".txt", ".text", ".md", *_JSONL)
-_ADDED = ("resolved", "clusters", "scores")
 
 
 class Output(StrEnum):
@@ -35,6 +34,7 @@ class Output(StrEnum):
     CONLLU = "conllu"
     DOCBIN = "docbin"
     HTML = "html"
+    PARQUET = "parquet"
 
 
 class Resolver(StrEnum):
@@ -47,49 +47,40 @@ def _output_for(path: Path | None) -> Output:
         return Output.TEXT
     if suffix_of(path) in (".html", ".htm"):
         return Output.HTML
+    if suffix_of(path) == _PARQUET:
+        return Output.PARQUET
     return Output.JSONL if suffix_of(path) in _JSONL else Output(format_of(path) or "text")
 
 
-def _pipeline(model: str, component: Resolver, threshold: float | None) -> Language:
-    nlp = load_pipeline(model)
-    nlp.max_length = MAX_CHARACTERS
-    if not any(isinstance(pipe, CorefPipe) for _, pipe in nlp.pipeline):
-        nlp.add_pipe(component.value)
-    for _, pipe in nlp.pipeline:
-        if isinstance(pipe, CorefPipe):
-            pipe.spans_prefix = "coref"
-            pipe.threshold = pipe.threshold if threshold is None else threshold
-    return nlp
-
-
-def _process(nlp: Language, item: Input) -> Doc:
-    """Parse once, a paragraph at a time and without the layout, then run the other components."""
-    doc = nlp.make_doc(item.text)
+def _result(job: Job, form: Output, item: Input) -> Any:
+    """As much of the output as one text decides, in a form that a worker can send."""
+    if form == Output.JSONL:
+        return extend(item.record, job.fields(item.text))
+    doc = job.process(item.text)
     doc.user_data[ID_KEY] = item.id
-    text = read_text(doc, nlp)
-    annotate(doc, text)
-    with nlp.select_pipes(disable=list(syntax_pipes(nlp)) * text.parsed):
-        return nlp(doc)
+    if form == Output.TEXT:
+        return job.rewrite(Coref(doc))
+    if form == Output.HTML:
+        return Coref(doc)._html(item.id)
+    if form == Output.DOCBIN:
+        return DocBin(docs=[doc], store_user_data=True)
+    return Record.from_doc(doc)
 
 
-def _as_text(
-    results: Iterable[tuple[Input, Doc]], options: dict[str, Any], exact: bool
-) -> Iterator[str]:
-    for _, doc in results:
-        text = Coref(doc).resolve(**options)
-        yield text if exact or text.endswith("\n") else text + "\n"
-
-
-def _as_jsonl(
-    results: Iterable[tuple[Input, Doc]], options: dict[str, Any], added: list[str]
-) -> Iterator[str]:
-    for item, doc in results:
-        coref = Coref(doc)
-        offsets = [[(m.start_char, m.end_char) for m in cluster] for cluster in coref.clusters]
-        values = (coref.resolve(**options), offsets, [cluster.scores for cluster in coref.clusters])
-        extra = json.dumps(dict(zip(added, values, strict=True)), ensure_ascii=False)
-        # Joined as text, so that the record's own fields pass through to the letter.
-        yield f"{item.record[:-1]}, {extra[1:]}\n"
+def _chunks(results: Iterable[Any], form: Output, *, exact: bool) -> Iterator[str | bytes]:
+    if form == Output.TEXT:
+        yield from (text if exact or text.endswith("\n") else text + "\n" for text in results)
+    elif form == Output.JSONL:
+        yield from results
+    elif form == Output.HTML:
+        yield from render.page(results)
+    elif form == Output.DOCBIN:
+        joined = DocBin(store_user_data=True)
+        for docs in results:
+            joined.merge(docs)
+        yield joined.to_bytes()
+    else:
+        yield from write_records(results, Format(form))
 
 
 def resolve(
@@ -130,6 +121,30 @@ def resolve(
         Resolver, typer.Option(help="Added if the pipeline has none. acncr_adaptive is faster.")
     ] = Resolver.NEURAL,
     encoding: Encoding = "utf-8",
+    pretrained: Annotated[
+        str | None, typer.Option(help="The component's weights: en-base, en-fast or a folder.")
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Processes that share the texts. Default: 1, or all of Ray's CPUs."
+        ),
+    ] = None,
+    ray: Annotated[
+        bool,
+        typer.Option(
+            "--ray",
+            help="Run on Ray Data, from and to JSON Lines or Parquet. An interrupted job goes on "
+            "when it is run again.",
+        ),
+    ] = False,
+    ray_address: Annotated[
+        str | None,
+        typer.Option(
+            envvar="RAY_ADDRESS",
+            help="With --ray, a cluster to use, such as auto. Default: start Ray here.",
+        ),
+    ] = None,
 ) -> None:
     """Rewrite texts with their pronouns resolved, or write out their clusters.
 
@@ -140,15 +155,30 @@ def resolve(
     Examples:
       echo "Ana lost her keys." | acncr resolve
       acncr resolve chapter.txt -o chapter.html
-      acncr resolve news.jsonl --field body -f jsonl
+      acncr resolve news.jsonl --field body -f jsonl --workers 4
+      acncr resolve corpus/ --ray --pretrained en-fast -o resolved.parquet
     """
     if not files and sys.stdin.isatty():
         raise typer.BadParameter("name a file, or pipe a text in.")
-    form = form or _output_for(output)
+    job = Job(
+        model=model,
+        component=component.value,
+        pretrained=pretrained,
+        threshold=threshold,
+        nouns=nouns,
+        min_confidence=min_confidence,
+        prefix=prefix,
+    )
     faults = Faults()
+    if ray:
+        _on_ray(
+            job, files or [STANDARD], output, form, field, encoding, ray_address, workers, faults
+        )
+        return faults.exit_if_any()
+    form = form or _output_for(output)
     paths = expand(files or [STANDARD], lambda path: suffix_of(path) in _IN_FOLDERS, faults)
-    added = [prefix + name for name in _ADDED]
-    options = {"nouns": nouns, "min_confidence": min_confidence}
+    if form == Output.PARQUET or _PARQUET in map(suffix_of, paths):
+        raise typer.BadParameter("Parquet needs --ray.")
     plain = {path for path in paths if field is None and suffix_of(path) not in _JSONL}
 
     def inputs() -> Iterator[Input]:
@@ -157,26 +187,48 @@ def resolve(
                 if path in plain:
                     yield from read_plain(path, encoding)
                 else:
-                    taken = added if form == Output.JSONL else []
+                    taken = job.added if form == Output.JSONL else []
                     yield from read_jsonl(path, encoding, field or "text", taken, faults)
             except FormatError as error:
                 faults(error)
 
-    pipeline = cache(lambda: _pipeline(model, component, threshold))  # not before good input
     total = len(paths) if len(plain) == len(paths) else None
-    progress = tqdm(faults.guard(inputs()), total=total, unit=" texts", disable=None, leave=False)
-    results = ((item, _process(pipeline(), item)) for item in progress)
-    chunks: Iterable[str | bytes]
-    if form == Output.TEXT:
-        chunks = _as_text(results, options, exact=total == 1)
-    elif form == Output.JSONL:
-        chunks = _as_jsonl(results, options, added)
-    elif form == Output.HTML:
-        chunks = render.page(Coref(doc)._html(item.id) for item, doc in results)
-    else:
-        chunks = write_docs((doc for _, doc in results), Format(form))
-    write_chunks(_clear_of(progress, chunks), output)
+    work, items = partial(_result, job, form), faults.guard(inputs())
+    results = in_workers(work, items, workers) if workers and workers > 1 else map(work, items)
+    progress = tqdm(results, total=total, unit=" texts", disable=None, leave=False)
+    write_chunks(_clear_of(progress, _chunks(progress, form, exact=total == 1)), output)
     faults.exit_if_any()
+
+
+def _on_ray(
+    job: Job,
+    files: list[Path],
+    output: Path | None,
+    form: Output | None,
+    field: str | None,
+    encoding: str,
+    address: str | None,
+    workers: int | None,
+    faults: Faults,
+) -> None:
+    if not (find_spec("ray") and find_spec("pyarrow")):
+        raise typer.BadParameter("--ray needs the extra: pip install 'spacy-acncr[ray]'")
+    if output is None or STANDARD in (output, *files):
+        raise typer.BadParameter("--ray reads files, and writes a file or folder: give --output.")
+    one_file = _output_for(output) != Output.TEXT
+    form = form or (_output_for(output) if one_file else Output.JSONL)
+    paths = expand(files, lambda path: suffix_of(path) in (*_JSONL, _PARQUET), faults)
+    paths = [path for path in paths if output.resolve() not in path.resolve().parents]
+    paths = [path for path in paths if path.parent.name != f"{output.name}.parts"]
+    known = field or all(suffix_of(path) in (*_JSONL, _PARQUET) for path in paths)
+    if form not in (Output.JSONL, Output.PARQUET) or not known:
+        raise typer.BadParameter("--ray reads and writes only JSON Lines and Parquet.")
+    from .on_ray import resolve_on_ray
+    from .shards import Reader
+
+    reader, parquet = Reader(field or "text", encoding, job.added), form == Output.PARQUET
+    options: Any = {"one_file": one_file, "address": address, "workers": workers, "faults": faults}
+    resolve_on_ray(job, reader, paths, output, parquet=parquet, **options)
 
 
 def _clear_of(progress: tqdm, chunks: Iterable[str | bytes]) -> Iterator[str | bytes]:

@@ -1,7 +1,9 @@
 """`acncr score`"""
 
 import json
+import re
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -10,11 +12,13 @@ import typer
 from spacy.tokens import Doc
 
 from ..alignment import Characters
+from ..errors import GOLD, KINDS, Table, by_word, format_errors
 from ..formats import Format
 from ..formats.records import ID_KEY, FormatError
 from ..formats.streams import name_of
 from ..metrics import add_up
-from ..scoring import count_document, format_table, report
+from ..scoring import count_document, format_table, locate, report
+from ..text import GENRE_KEY
 from .common import Encoding, Faults, read_corpus
 
 
@@ -47,6 +51,26 @@ def _pair(
         yield key, response
 
 
+def _genre(doc: Doc) -> str:
+    """As it is stored, or else from an id such as GUM_news_x or OntoNotes' nw/wsj/00/x."""
+    named = re.match(r"(?:GUM|GENTLE)_([a-z]+)_|([a-z]{2})/", str(doc.user_data.get(ID_KEY)))
+    return str(doc.user_data.get(GENRE_KEY) or (named[1] or named[2] if named else "unknown"))
+
+
+def _error_tables(pairs: list[tuple[Doc, Doc]], singletons: bool) -> dict[str, dict]:
+    words: Table = defaultdict(Counter)
+    genres: Table = defaultdict(Counter)
+    for key, response in pairs:
+        for name, counts in by_word(*locate(key, response, singletons=singletons)).items():
+            words[name] += counts
+            genres[_genre(key)] += counts
+    words["all"] = sum(genres.values(), Counter())
+    return {
+        title: {name: {kind: row[kind] for kind in (GOLD, *KINDS)} for name, row in rows if row}
+        for title, rows in (("Mention", words.items()), ("Genre", sorted(genres.items())))
+    }
+
+
 def score(
     key: Annotated[Path, typer.Argument(help="The gold clusters: a file or a folder.")],
     response: Annotated[Path, typer.Argument(help="The predicted clusters, of the same texts.")],
@@ -56,6 +80,9 @@ def score(
     singletons: Annotated[bool, typer.Option(help="Count clusters of one mention.")] = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, on a 0-1 scale.")] = False,
     encoding: Encoding = "utf-8",
+    errors: Annotated[
+        bool, typer.Option("--errors", help="Also count the errors by kind, pronoun and genre.")
+    ] = False,
 ) -> None:
     """Print MUC, B3, CEAFe, CoNLL F1, LEA, mention detection and the it/its measures.
 
@@ -70,7 +97,11 @@ def score(
     )
     if not keys:
         raise ValueError(f"{name_of(key)}: no documents.")
-    pairs = _pair(keys, responses, name_of(response), faults)
+    pairs = list(_pair(keys, responses, name_of(response), faults))
     rows = report(add_up(count_document(*pair, singletons=singletons) for pair in pairs))
-    print(json.dumps(rows, indent=1) if as_json else format_table(rows))
+    tables = _error_tables(pairs, singletons) if errors else {}
+    if as_json:
+        print(json.dumps({**rows, "Errors": tables} if errors else rows, indent=1))
+    else:
+        print(format_table(rows), *map(format_errors, tables, tables.values()), sep="\n\n")
     faults.exit_if_any()

@@ -3,15 +3,12 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..formats.jsonlines import check_unicode, objects
 from ..formats.records import FormatError, Report
 from ..formats.streams import encoding_fault, name_of, open_text, read_lines
-
-MAX_CHARACTERS = 4_000_000
-"""War and Peace has about 3,200,000."""
-_TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters; split it"
+from ..jobs import MAX_CHARACTERS, TOO_LONG, check_text
 
 
 class Input(NamedTuple):
@@ -21,6 +18,11 @@ class Input(NamedTuple):
     """A JSON object as text, which the output extends."""
 
 
+def extend(record: str, fields: dict[str, Any]) -> str:
+    """Joined as text, so that the record's own fields pass through to the letter."""
+    return f"{record[:-1]}, {json.dumps(fields, ensure_ascii=False)[1:]}\n"
+
+
 def read_plain(path: Path, encoding: str) -> Iterator[Input]:
     source = name_of(path)
     with open_text(path, encoding) as file:
@@ -28,7 +30,7 @@ def read_plain(path: Path, encoding: str) -> Iterator[Input]:
     if fault := encoding_fault(text, source, encoding):
         raise fault
     if len(text) > MAX_CHARACTERS:
-        raise FormatError(source, None, _TOO_LONG)
+        raise FormatError(source, None, TOO_LONG)
     yield Input(source, text, json.dumps({"id": source, "text": text}, ensure_ascii=False))
 
 
@@ -45,13 +47,10 @@ def read_jsonl(
         try:
             if field not in record:
                 raise ValueError(f'no field "{field}"; name the text\'s field with --field')
-            if not isinstance(text, str):
-                raise ValueError(f'the field "{field}" is not a string')
-            if len(text) > MAX_CHARACTERS:
-                raise ValueError(_TOO_LONG)
+            text = check_text(text, field)
             if taken := [key for key in added if key in record]:
                 raise ValueError(f'the field "{taken[0]}" would be overwritten; give --prefix')
-            found = Input(check_unicode(str(name)), check_unicode(text), line.strip())
+            found = Input(check_unicode(str(name)), text, line.strip())
         except ValueError as error:
             report(FormatError(source, number, str(error)))
         else:

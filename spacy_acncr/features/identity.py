@@ -5,7 +5,8 @@ whole name into another's cluster. These checks look at the cluster.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from spacy.tokens import Span
@@ -29,6 +30,9 @@ class Identity(NamedTuple):
     number: Number = Number.UNKNOWN
     """SINGULAR for one person, PLURAL for a plural noun."""
     name: Name | None = None
+
+
+_UNKNOWN = Identity()
 
 
 def identify(span: Span, head_index: int, traits: Traits) -> Identity:
@@ -58,20 +62,23 @@ def identify(span: Span, head_index: int, traits: Traits) -> Identity:
 class Identities:
     """Keeps the identities of each cluster, which is named by its first mention."""
 
-    def __init__(self, mentions: Sequence[Identity]) -> None:
-        self._mentions = mentions
+    def __init__(self, identity_of: Callable[[int], Identity]) -> None:
+        self._identity = cache(identity_of)
         self._clusters: dict[int, Counter[Identity]] = {}
 
     def _of(self, cluster: int) -> Counter[Identity]:
         if cluster not in self._clusters:
-            self._clusters[cluster] = Counter([self._mentions[cluster]])
+            self._clusters[cluster] = Counter([self._identity(cluster)])
         return self._clusters[cluster]
 
     def add(self, mention: int, cluster: int) -> None:
-        self._of(cluster)[self._mentions[mention]] += 1
+        self._of(cluster)[self._identity(mention)] += 1
 
     def forbids(self, mention: int, cluster: int) -> bool:
-        own, members = self._mentions[mention], self._of(cluster)
+        own = self._identity(mention)
+        if own == _UNKNOWN:
+            return False
+        members = self._of(cluster)
         for aspect, value in enumerate(own[:2]):
             votes = (
                 n if other[aspect] == value else -n for other, n in members.items() if other[aspect]

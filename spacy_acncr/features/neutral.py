@@ -7,10 +7,10 @@ from functools import cached_property
 from spacy.tokens import Token
 
 from ..lm import LanguageModel
-from ..text import Text
+from ..text import Text, strings
 from .agreement import PRONOUN_TRAITS, Kind, agrees, is_pleonastic, lemma, traits_of
 from .contexts import Context, pronoun_context
-from .lexicon import Lexicon
+from .lexicon import PRONOUNS, Lexicon
 
 SENTENCES_BACK = 3
 MAX_CANDIDATES = 100
@@ -95,7 +95,11 @@ class NeutralPronouns:
     def _kinds(self) -> dict[int, Kind]:
         """The head of every phrase that agrees with "it"."""
         kinds: dict[int, Kind] = {}
-        for token in self._text.doc:
+        text = self._text
+        for i, (tag, word) in enumerate(zip(strings(text.doc, "TAG"), text.lower, strict=True)):
+            if tag and not tag.startswith("NN") and word not in PRONOUNS:
+                continue
+            token = text.doc[i]
             if token.dep_ in ("compound", "det", "mark", "amod", "nmod", "npadvmod", "attr"):
                 continue
             traits = traits_of(token, self._lexicon)
@@ -112,8 +116,9 @@ class NeutralPronouns:
     def at(self, index: int) -> NeutralPronoun | None:
         """None unless the token is a referring "it" or "its" in a parsed text."""
         text = self._text
-        token = text.doc[index]
-        if text.lower[index] not in ("it", "its") or not text.parsed or is_pleonastic(token):
+        if text.lower[index] not in ("it", "its") or not text.parsed:
+            return None
+        if is_pleonastic(token := text.doc[index]):
             return None
         stop = bisect_left(self._heads, index)
         heads = [

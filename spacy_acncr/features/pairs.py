@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..text import Ints, Text
 from .agreement import Kind, is_pleonastic, lemma, pronoun_class, traits_of
-from .identity import identify
+from .identity import Identity, identify
 from .lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUN_CLASSES, TITLES, Lexicon
 
 REMEMBERED = 6
@@ -18,6 +19,10 @@ CERTAIN_VOICE, LIKELY_VOICE = 12.0, 8.0
 _CONTENT_WORDS = 5
 _TOKEN_GAPS = np.array([1, 2, 3, 5, 8, 12, 18, 28, 45, 75, 130, 250, 500])
 _SENTENCE_GAPS = np.array([1, 2, 3, 4, 6, 10, 20])
+_TOKEN_BUCKETS, _SENTENCE_BUCKETS = (
+    np.searchsorted(gaps, np.arange(gaps[-1] + 1), side="right")
+    for gaps in (_TOKEN_GAPS, _SENTENCE_GAPS)
+)
 _ROLES = {"nsubj": 1, "nsubjpass": 1, "dobj": 2, "dative": 2, "poss": 3, "pobj": 4, "compound": 5}
 _CLASSES = len(PRONOUN_CLASSES) + 5
 
@@ -53,31 +58,30 @@ class MentionTable:
         self.heads = heads
         tokens = [text.doc[head] for head in heads.tolist()]
         phrases = [text.lower[a:b] for a, b in bounds.tolist()]
-        cached = {token.i: traits_of(token, lexicon) for token in tokens}
+        cached = {head: traits_of(text.doc[head], lexicon) for head in set(heads.tolist())}
         traits = np.array([cached[token.i] for token in tokens], dtype=np.int64).reshape(-1, 4)
         self.kind, self.gender, self.number, _ = traits.T
-        self.identities = [
-            identify(text.doc[a:b], head, cached[head])
-            for (a, b), head in zip(bounds.tolist(), heads.tolist(), strict=True)
-        ]
+        self._traits = cached
         classes = [pronoun_class(token) for token in tokens]
-        self._class = np.array(list(map(_phrase_class, classes, phrases)), dtype=np.int64)
-        self.person = np.where(self._class < 3, self._class + 1, 0)  # I, we, you
+        self.phrase_class = np.array(list(map(_phrase_class, classes, phrases)), dtype=np.int64)
+        self.person = np.where(self.phrase_class < 3, self.phrase_class + 1, 0)  # I, we, you
         self.speaker = text.speakers[heads]
         self._addressee = _previous_speakers(text.speakers)[heads]
 
         self._exact = _number(tuple(phrase) for phrase in phrases)
-        self._core = _number(
+        self.core = _number(
             tuple(w for w in phrase if w not in DETERMINERS and w not in ("'s", "'"))
             for phrase in phrases
         )
         self.head_word = _number(c or text.lower[t.i] for c, t in zip(classes, tokens, strict=True))
         self._stem = _number(lemma(token)[:5] for token in tokens)
         self._content, self._initials = _content_words(phrases)
+        self._sizes = (self._content > 0).sum(0, dtype=np.int8)
+        self._sentence, self._quote = text.sentences[heads], text.quotes[heads]
 
         self._role = np.array([_ROLES.get(t.dep_, 6) * text.parsed for t in tokens], dtype=np.int64)
-        self._governor = np.array([token.head.i for token in tokens], dtype=np.int64)
-        self._above = np.array([token.head.head.i for token in tokens], dtype=np.int64)
+        self._governor = text.governors[heads]
+        self._above = text.governors[self._governor]
         self._special = np.array(
             [2 if is_pleonastic(t) else t.lower_.endswith(("self", "selves")) for t in tokens],
             dtype=np.int64,
@@ -85,6 +89,11 @@ class MentionTable:
 
     def __len__(self) -> int:
         return len(self.heads)
+
+    def identity(self, mention: int) -> Identity:
+        head = int(self.heads[mention])
+        span = self._text.doc[self.starts[mention] : self.ends[mention]]
+        return identify(span, head, self._traits[head])
 
     def remember(self, likely: Ints, window: int) -> Ints:
         """[mentions, 2 * REMEMBERED]: likely mentions from before the window, or -1.
@@ -98,7 +107,7 @@ class MentionTable:
         heads = self.head_word * ((self.kind != Kind.PRONOUN) | (self.person > 0))
         keys = [
             [(head, speaker), (core,)] if head else []
-            for head, speaker, core in np.stack([heads, voice, self._core], 1).tolist()
+            for head, speaker, core in np.stack([heads, voice, self.core], 1).tolist()
         ]
         for mention in range(window + 1, len(self)):
             leaving = mention - window - 1
@@ -114,7 +123,7 @@ class MentionTable:
         The training data has too few dialogues to teach this as firmly as users expect it.
         """
         i = rows[:, None]
-        direct = (self._text.quotes[self.heads] == 0) & (self.ends - self.starts == 1)
+        direct = (self._quote == 0) & (self.ends - self.starts == 1)
         speaking, addressed = (self.person == 1) & direct, (self.person == 3) & direct
         hearer = np.where(self._addressee > 0, self._addressee, 2)  # the first speaks to the next
         meant = self.speaker * speaking + hearer * addressed * (self.speaker > 0)
@@ -126,45 +135,42 @@ class MentionTable:
         weight = np.where(certain, CERTAIN_VOICE, LIKELY_VOICE * (self._text.speakers.max() <= 2))
         return (known * weight * np.where(meant[i] == meant[j], 1, -1)).astype(np.float32)
 
-    def features(self, rows: Ints, j: Ints) -> Ints:
+    def features(self, rows: Ints, j: Ints) -> NDArray[np.int16]:
         """[rows, candidates, features] for the mentions `rows` and their candidates `j`."""
         i = rows[:, None]
         text, kind = self._text, self.kind
 
-        def same(values: Ints) -> Ints:
-            return (values[i] == values[j]) & (values[i] > 0)
+        def same(values: Ints) -> NDArray[np.bool_]:
+            return values[j] == np.where(values[i] > 0, values[i], -1)
 
         def both(values: Ints, size: int) -> Ints:
             return values[i] * size + values[j]
 
-        def case(*conditions: NDArray[Any]) -> Ints:
+        def case(*conditions: NDArray[Any]) -> NDArray[np.int16]:
             """The number of the first condition that holds, or 0."""
-            full = np.broadcast_arrays(*conditions, j)[:-1]
-            return np.select(list(full), range(1, len(conditions) + 1))
+            numbers = np.zeros(j.shape, dtype=np.int16)
+            for number in range(len(conditions), 0, -1):
+                np.copyto(numbers, number, where=conditions[number - 1])
+            return numbers
 
-        sentence, quote = text.sentences[self.heads], text.quotes[self.heads]
-        gap = np.searchsorted(_TOKEN_GAPS, self.starts[i] - self.ends[j], side="right")
-        sentence_gap = np.searchsorted(_SENTENCE_GAPS, sentence[i] - sentence[j], side="right")
+        sentence, quote = self._sentence, self._quote
+        gap = _TOKEN_BUCKETS.take(self.starts[i] - self.ends[j], mode="clip")
+        sentence_gap = _SENTENCE_BUCKETS.take(sentence[i] - sentence[j], mode="clip")
         known = (self.speaker[i] > 0) & (self.speaker[j] > 0)
         speakers = case(same(self.speaker), known & (self._addressee[i] == self.speaker[j]), known)
         quoting = case(same(quote), (quote[i] > 0) & (quote[j] > 0), quote[i] > 0, quote[j] > 0)
-        match = case(same(self._exact), same(self._core), same(self.head_word), same(self._stem))
+        match = case(same(self._exact), same(self.core), same(self.head_word), same(self._stem))
 
-        mine, theirs = self._content[i], self._content[j]
-        shared = sum(
-            ((theirs == mine[..., [k]]).any(2) & (mine[..., k] > 0)).astype(np.int64)
-            for k in range(_CONTENT_WORDS)
-        )
-        sizes = (self._content > 0).sum(1)
-        acronym = (sizes[i] == 1) & (mine[..., 0] == self._initials[j])
-        acronym |= (sizes[j] == 1) & (theirs[..., 0] == self._initials[i])
-        some = np.asarray(shared) > 0
+        mine, theirs = self._content[:, i], [words[j] for words in self._content]
+        shared = np.zeros(j.shape, dtype=np.int8)
+        for word in np.where(mine > 0, mine, -1):
+            shared += reduce(np.logical_or, (word == other for other in theirs))
+        own_size, size = self._sizes[i], self._sizes[j]
+        acronym = (own_size == 1) & (mine[0] == self._initials[j])
+        acronym |= (size == 1) & (theirs[0] == self._initials[i])
+        some = shared > 0
         overlap = case(
-            acronym,
-            some & (shared == sizes[i]),
-            some & (shared == sizes[j]),
-            np.asarray(shared) > 1,
-            some,
+            acronym, some & (shared == own_size), some & (shared == size), shared > 1, some
         )
         touching = self.starts[i] < self.ends[j]
         nesting = case(
@@ -190,11 +196,11 @@ class MentionTable:
             nesting,
             both(self.gender, 5),
             both(self.number, 3),
-            both(self._class, _CLASSES),
+            both(self.phrase_class, _CLASSES),
             both(self._role, 7),
             place * 3 + self._special[i],
         ]
-        return np.stack(columns, 2)
+        return np.stack(columns, 2, dtype=np.int16)
 
 
 def _phrase_class(pronoun: str | None, phrase: list[str]) -> int:
@@ -215,8 +221,8 @@ def _previous_speakers(speakers: Ints) -> Ints:
     return np.array(previous, dtype=np.int64)
 
 
-def _content_words(phrases: list[list[str]]) -> tuple[Ints, Ints]:
-    """Each phrase's first content words, padded with 0, and their initials as one word."""
+def _content_words(phrases: list[list[str]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """[words, phrases]: the first content words, padded with 0; and their initials as one word."""
     keys = []
     for phrase in phrases:
         words = [
@@ -225,5 +231,5 @@ def _content_words(phrases: list[list[str]]) -> tuple[Ints, Ints]:
         initials = "".join(word[0] for word in words) if len(words) > 1 else ""
         distinct = [word.replace(".", "") for word in dict.fromkeys(words)]
         keys += [initials, *(distinct + [""] * _CONTENT_WORDS)[:_CONTENT_WORDS]]
-    table = _number(keys).reshape(-1, 1 + _CONTENT_WORDS)
-    return table[:, 1:], table[:, 0]
+    table = _number(keys).reshape(-1, 1 + _CONTENT_WORDS).T.astype(np.int32, order="C")
+    return table[1:], table[0]

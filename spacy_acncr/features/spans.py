@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..text import Bounds, Ints, Text
+from ..text import Bounds, Ints, Text, strings
 from .lexicon import FUNCTION_WORDS, PRONOUNS
 
 _TAGS = (
@@ -29,6 +29,16 @@ def _ids(values: list[str], known: list[str]) -> list[int]:
     return [index.get(value, 1) for value in values]
 
 
+def _subtrees(text: Text) -> Ints:
+    """[tokens, 2]: the bounds of each token's subtree."""
+    starts, ends = np.arange(len(text)), np.arange(len(text)) + 1
+    deepest_first = np.argsort(-text.depths)
+    for level in np.split(deepest_first, np.flatnonzero(np.diff(text.depths[deepest_first])) + 1):
+        np.minimum.at(starts, text.governors[level], starts[level])
+        np.maximum.at(ends, text.governors[level], ends[level])
+    return np.stack([starts, ends], 1)
+
+
 class SpanFeatures:
     """Per-token arrays of a text, from which the features of any span are looked up."""
 
@@ -38,10 +48,9 @@ class SpanFeatures:
         self.tokens = np.zeros((n, 2), dtype=np.int64)
         self._entity_end = np.zeros(n, dtype=np.int64)
         if text.parsed:
-            self.tokens[:, 0] = _ids([token.tag_ for token in doc], _TAGS)
-            self.tokens[:, 1] = _ids([token.dep_ for token in doc], _DEPS)
-            self._edges = np.array([(t.left_edge.i, t.right_edge.i + 1) for t in doc])
-            self._governors = np.array([token.head.i for token in doc])
+            self.tokens[:, 0] = _ids(strings(doc, "TAG"), _TAGS)
+            self.tokens[:, 1] = _ids(strings(doc, "DEP"), _DEPS)
+            self._edges = _subtrees(text)
             for entity in doc.ents:
                 self._entity_end[entity.start] = entity.end
         self._ends_head = np.array([word in _ENDS_HEAD for word in text.lower])
@@ -66,7 +75,7 @@ class SpanFeatures:
         shape = np.zeros_like(starts)
         if self._text.parsed:
             heads = starts + self._text.depths[inside].argmin(1)
-            governors = self._governors[inside]
+            governors = self._text.governors[inside]
             outward = (governors < starts[:, None]) | (governors >= ends[:, None])
             roots = ((outward | (governors == inside)) & ~past).sum(1)
             left, right = (np.sign(bounds - self._edges[heads]) + 1).T

@@ -73,4 +73,8 @@ def write_docs(docs: Iterable[Doc], form: Format) -> Iterator[str | bytes]:
     if form == Format.DOCBIN:
         yield DocBin(docs=docs, store_user_data=True).to_bytes()
     else:
-        yield from _WRITERS[form](map(Record.from_doc, docs))
+        yield from write_records(map(Record.from_doc, docs), form)
+
+
+def write_records(records: Iterable[Record], form: Format) -> Iterator[str]:
+    return _WRITERS[form](records)

@@ -17,6 +17,10 @@ class Adapter(nn.Module):
         nn.init.zeros_(self.up.weight)
         layer.register_forward_hook(self._add)
 
+    def merged(self, weight: Tensor) -> Tensor:
+        """The one matrix that does the work of the layer's `weight` and this adapter."""
+        return weight.addmm(self.up.weight, self.down.weight, alpha=_SCALE)
+
     def _add(self, layer: nn.Module, inputs: tuple[Any, ...], output: Tensor) -> Tensor:
         low = self.down(inputs[0]).flatten(0, -2)
         added = output.flatten(0, -2).addmm(low, self.up.weight.T, alpha=_SCALE)

@@ -1,20 +1,23 @@
-"""The linking environment (Wang and Jin's eq. 3) and its reward (eq. 4, grounded in gold).
+"""The linking environment: Wang and Jin's eq. 3.
 
 An episode is one mention's walk over its candidates. At each, the actor may LINK to it,
-go to the NEXT, or stop with NO antecedent. The state also describes the candidate's cluster.
+go to the NEXT, or stop with NO antecedent. The state also holds what no pair score can
+know: the candidate's cluster so far, and what later mentions make of the two.
 """
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from ..settings import Objective
-
 LINK, NEXT, NONE = range(3)
-STATE_FEATURES = 20
+CUES = 11
+STATE_FEATURES = 32 + 2 * CUES
 NEGLIGIBLE = 0.002
 """The actor is not shown candidates less probable than this."""
+FAINT = 0.04
+"""Nor, on a walk by cluster, clusters less probable than this."""
+_FOLLOWERS = 3
 
 
 class Profile(NamedTuple):
@@ -26,6 +29,8 @@ class Profile(NamedTuple):
     head: int = 0
     speaker: int = 0
     """For "I" and its forms: who says it."""
+    text: int = 0
+    entity_type: int = 0
 
 
 class Candidate(NamedTuple):
@@ -37,6 +42,10 @@ class Candidate(NamedTuple):
     """Set by the environment: the softmax of the scores, in which "no antecedent" scores 0."""
 
 
+Walks = dict[int, list[Candidate]]
+"""The candidates of each mention that has any, in the order in which the actor meets them."""
+
+
 class Constraints(Protocol):
     """Knows which clusters a mention cannot join."""
 
@@ -45,61 +54,96 @@ class Constraints(Protocol):
     def forbids(self, mention: int, cluster: int) -> bool: ...
 
 
-@dataclass
 class _Entity:
-    members: list[int] = field(default_factory=list)
-    counts: Counter[tuple[str, int]] = field(default_factory=Counter)
-    """How many members have each value of each Profile field; value -1 counts all known."""
+    def __init__(self, first: int, profile: Profile) -> None:
+        self.members: list[int] = []
+        self._counts: Counter[tuple[int, int]] = Counter()
+        self._known = [0] * len(profile)
+        self.add(first, profile)
 
     def add(self, mention: int, profile: Profile) -> None:
         self.members.append(mention)
-        for name, value in zip(Profile._fields, profile, strict=True):
+        for aspect, value in enumerate(profile):
             if value:
-                self.counts[name, value] += 1
-                self.counts[name, -1] += 1
+                self._counts[aspect, value] += 1
+                self._known[aspect] += 1
 
-    def evidence(self, name: str, value: int) -> tuple[float, float]:
-        """The shares of members that have this value, and another one."""
-        if not value:
-            return 0.0, 0.0
-        same, known = self.counts[name, value], self.counts[name, -1]
-        return same / (known + 1), (known - same) / (known + 1)
+    def evidence(self, profile: Profile) -> list[float]:
+        """For each aspect, the shares of members that have the profile's value, and another."""
+        shares = []
+        for aspect, value in enumerate(profile):
+            same, known = self._counts.get((aspect, value), 0), self._known[aspect]
+            shares += (same / (known + 1), (known - same) / (known + 1)) if value else (0.0, 0.0)
+        return shares
 
 
 class Environment:
-    """The clusters built so far. A cluster is named by its first mention."""
+    """The clusters built so far. A cluster is named by its first mention.
 
-    def __init__(self, profiles: list[Profile], constraints: Constraints | None = None) -> None:
-        self.profiles = profiles
-        self._constraints = constraints
+    `cues` has CUES numbers about each mention. With `by_cluster`, the actor meets each
+    cluster once, at its first candidate, and not each of its mentions.
+    """
+
+    def __init__(
+        self,
+        walks: Walks,
+        profiles: list[Profile],
+        cues: Sequence[Sequence[float]] | None = None,
+        constraints: Constraints | None = None,
+        *,
+        by_cluster: bool = False,
+    ) -> None:
+        self.walks = walks
         self.cluster = list(range(len(profiles)))
+        self._profiles = profiles
+        self._cues = cues or [[0.0] * CUES] * len(profiles)
+        self._constraints = constraints
+        self._by_cluster = by_cluster
         self._entities: dict[int, _Entity] = {}
+        self._doubt = [0.0] * len(profiles)
+        self._followers: dict[int, list[int]] = {}
+        for mention, candidates in walks.items():
+            for candidate in candidates:
+                if candidate.score > 0:
+                    self._followers.setdefault(candidate.antecedent, []).append(mention)
 
-    def link(self, mention: int, antecedent: int) -> None:
-        self.cluster[mention] = self.cluster[antecedent]
-        self._entity(antecedent).add(mention, self.profiles[mention])
+    def link(self, mention: int, candidate: Candidate) -> None:
+        self.cluster[mention] = self.cluster[candidate.antecedent]
+        self._entity(mention).add(mention, self._profiles[mention])
+        self._doubt[mention] = 1 - candidate.probability
         if self._constraints is not None:
             self._constraints.add(mention, self.cluster[mention])
 
-    def options(self, mention: int, candidates: list[Candidate]) -> list[Candidate]:
-        """The mention's walk: the candidates that are allowed and worth a look."""
-        if (rules := self._constraints) is not None:
-            clusters = {self.cluster[candidate.antecedent] for candidate in candidates}
-            allowed = {cluster for cluster in clusters if not rules.forbids(mention, cluster)}
-            candidates = [c for c in candidates if self.cluster[c.antecedent] in allowed]
-        top = max([0.0, *(candidate.score for candidate in candidates)])
-        weights = [math.exp(candidate.score - top) for candidate in candidates]
-        total = math.exp(-top) + sum(weights)
-        kept = [(c, w) for c, w in zip(candidates, weights, strict=True) if w > NEGLIGIBLE * total]
-        total = math.exp(-top) + sum(weight for _, weight in kept)
-        return [candidate._replace(probability=weight / total) for candidate, weight in kept]
+    def members(self, mention: int) -> list[int]:
+        return self._entity(mention).members
 
     def _entity(self, mention: int) -> _Entity:
         first = self.cluster[mention]
         if first not in self._entities:
-            self._entities[first] = _Entity()
-            self._entities[first].add(first, self.profiles[first])
+            self._entities[first] = _Entity(first, self._profiles[first])
         return self._entities[first]
+
+    def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:
+        """The mention's walk: the candidates that are allowed and worth a look."""
+        candidates, cluster = self.walks[mention], self.cluster
+        if (rules := self._constraints) is not None:
+            clusters = {cluster[candidate.antecedent] for candidate in candidates}
+            if barred := {c for c in clusters if rules.forbids(mention, c)}:
+                candidates = [c for c in candidates if cluster[c.antecedent] not in barred]
+        top = max([0.0, *(candidate.score for candidate in candidates)])
+        weights = [math.exp(candidate.score - top) for candidate in candidates]
+        least = NEGLIGIBLE * (math.exp(-top) + sum(weights))
+        merged &= self._by_cluster
+        firsts: dict[int, Candidate] = {}
+        mass: dict[int, float] = {}
+        for candidate, weight in zip(candidates, weights, strict=True):
+            if weight > least:
+                key = cluster[candidate.antecedent] if merged else candidate.antecedent
+                firsts.setdefault(key, candidate)
+                mass[key] = mass.get(key, 0.0) + weight
+        total = math.exp(-top) + sum(mass.values())
+        walk = [Candidate(*first[:4], mass[key] / total) for key, first in firsts.items()]
+        return [c for c in walk if c.probability > FAINT] if merged else walk
 
     def cluster_mass(self, walk: list[Candidate], weights: list[float]) -> dict[int, float]:
         """Sum a weight for each candidate over the candidates' clusters."""
@@ -109,44 +153,51 @@ class Environment:
             mass[cluster] = mass.get(cluster, 0.0) + weight
         return mass
 
+    def _later_support(self, mention: int, followers: list[int]) -> Counter[int]:
+        """For each cluster, how many of the followers would also take it as antecedent."""
+        support: Counter[int] = Counter()
+        for follower in followers:
+            walk = self.walks[follower]
+            support.update(
+                {self.cluster[c.antecedent] for c in walk if c.score > 0 and c.antecedent < mention}
+            )
+        return support
+
     def states(self, mention: int, walk: list[Candidate]) -> list[list[float]]:
         """[steps, STATE_FEATURES] for the whole walk: NEXT changes no cluster."""
-        profile = self.profiles[mention]
+        profile = self._profiles[mention]
         mass = self.cluster_mass(walk, [c.probability for c in walk])
         none = max(0.0, 1 - sum(mass.values()))
+        scores = {c.antecedent: c.score for c in self.walks[mention]}
+        followers = self._followers.get(mention, [])[:_FOLLOWERS]
+        support = self._later_support(mention, followers)
         states = []
-        for candidate in walk:
-            entity = self._entity(candidate.antecedent)
-            state = [
-                math.tanh(candidate.score / 5),
-                candidate.probability,
-                mass[self.cluster[candidate.antecedent]],
-                none,
-                candidate.salience,
-                candidate.compatibility,
-                math.tanh(math.log(len(entity.members)) / 3),
-                math.tanh(math.log(mention - candidate.antecedent) / 4),
-                math.tanh(math.log(mention - entity.members[-1]) / 4),
-                float(profile.head == 0),
-            ]
-            for name, value in zip(Profile._fields, profile, strict=True):
-                state.extend(entity.evidence(name, value))
-            states.append(state)
+        for antecedent, score, salience, compatibility, probability in walk:
+            entity, cluster = self._entity(antecedent), self.cluster[antecedent]
+            recent = [math.tanh(scores.get(member, -8.0) / 5) for member in entity.members[-4:]]
+            states.append(
+                [
+                    math.tanh(score / 5),
+                    probability,
+                    mass[cluster],
+                    none,
+                    salience,
+                    compatibility,
+                    math.tanh(math.log(len(entity.members)) / 3),
+                    math.tanh(math.log(mention - antecedent) / 4),
+                    math.tanh(math.log(mention - entity.members[-1]) / 4),
+                    float(profile.head == 0),
+                    *entity.evidence(profile),
+                    math.tanh(math.log((mass[cluster] + 1e-9) / (none + 1e-9)) / 4),
+                    recent[-1],
+                    sum(recent) / len(recent),
+                    self._doubt[antecedent],
+                    len(followers) / _FOLLOWERS,
+                    support[cluster] / max(1, len(followers)),
+                    float(bool(followers) and not support[cluster]),
+                    float(len(entity.members) == 1),
+                    *self._cues[mention],
+                    *self._cues[antecedent],
+                ]
+            )
         return states
-
-    def goodness(self, mention: int, antecedent: int, gold: list[int]) -> float:
-        """How right a link is, from 0 to 1: half for the antecedent, half for its cluster.
-
-        `gold` numbers each mention's true cluster from 1, and is 0 for other spans.
-        """
-        if not gold[mention]:
-            return 0.0
-        recent = self._entity(antecedent).members[-8:]
-        share = sum(gold[member] == gold[mention] for member in recent) / len(recent)
-        return (share + (gold[antecedent] == gold[mention])) / 2
-
-
-def link_reward(objective: Objective, score: float, distance: int, goodness: float) -> float:
-    """Eq. 4's decayed score, bounded, plus a term for being right. NEXT and NONE earn 0."""
-    shaping = math.exp(-objective.distance_decay * distance) * math.tanh(score / 5)
-    return objective.score_reward * shaping + objective.gold_reward * (2 * goodness - 1)

@@ -24,6 +24,12 @@ class Features(nn.Module):
         summed = nn.functional.embedding_bag(rows, self.table, mode="sum")
         return summed.view(*ids.shape[:-1], self.table.shape[1])
 
+    def plus(self, ids: Tensor, table: Tensor, rows: Tensor) -> Tensor:
+        """`forward(ids) + table[rows].sum(1)` in one pass, with no large array in between."""
+        everything = torch.cat([self.table, table])
+        index = torch.cat([ids + self.offsets, rows + len(self.table)], 1)
+        return nn.functional.embedding_bag(index, everything, mode="sum")
+
     def apart(self, ids: Tensor) -> Tensor:
         """[..., features] -> [..., features * width]: concatenated, not summed."""
         return take(self.table, ids + self.offsets).flatten(-2)

@@ -1,19 +1,16 @@
 """Running the policy in the environment: to link, and to learn (Wang and Jin's eq. 5)."""
 
 import random
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ..settings import Objective
-from .environment import LINK, NEXT, NONE, Candidate, Environment, link_reward
-from .policy import Policy
-
-Walks = dict[int, list[Candidate]]
-"""The candidates of each mention that has any, in the order in which the actor meets them."""
+from .environment import LINK, NEXT, NONE, Candidate, Environment
+from .policy import Player, Policy
+from .rewards import MetricChange, goodness, link_reward
 
 
 class Link(NamedTuple):
@@ -21,33 +18,20 @@ class Link(NamedTuple):
     confidence: float
 
 
-class _Walk(NamedTuple):
-    pairs: Tensor  # [steps, 2]
-    states: Tensor  # [steps, features]
-    prior: Tensor  # [steps, 3]
+class _Episode(NamedTuple):
+    """One mention's walk. Every list has a row for each step, taken or not."""
 
-
-def _in_turn(walks: Walks, env: Environment) -> Iterator[tuple[int, list[Candidate]]]:
-    """Lazily, since a mention's options depend on the links made before it."""
-    for mention, candidates in walks.items():
-        if walk := env.options(mention, candidates):
-            yield mention, walk
-
-
-def _observe(
-    policy: Policy, vectors: Tensor, env: Environment, mention: int, walk: list[Candidate]
-) -> tuple[_Walk, list[list[float]]]:
-    """A walk's states, and the actor's probabilities for the three actions at each."""
-    pairs = torch.tensor([[(mention, c.antecedent) for c in walk]], device=vectors.device)
-    states = vectors.new_tensor([env.states(mention, walk)])
-    prior = policy.prior(vectors.new_tensor([[c.probability for c in walk]]))
-    with torch.no_grad():
-        actions = policy(vectors, pairs, states, prior)[0].exp().tolist()
-    return _Walk(pairs[0], states[0], prior[0]), actions
+    pairs: list[tuple[int, int]]
+    states: list[list[float]]
+    prior: list[list[float]]
+    actions: list[int]
+    """-1 after the walk has ended."""
+    rewards: list[float]
+    """What a link would earn."""
 
 
 def decide(
-    policy: Policy | None, vectors: Tensor, walks: Walks, env: Environment, threshold: float
+    policy: Policy | None, vectors: Tensor, env: Environment, threshold: float
 ) -> dict[int, Link]:
     """Link each mention where the actor's walk most likely ends; with no policy, to the best score.
 
@@ -55,85 +39,111 @@ def decide(
     is the scorer's probability for the chosen cluster.
     """
     links = {}
-    for mention, walk in _in_turn(walks, env):
+    player = policy and Player(policy, vectors)
+    for mention in env.walks:
+        if not (walk := env.options(mention, merged=policy is not None)):
+            continue
         scorer = [candidate.probability for candidate in walk]
-        if policy is None:
+        if policy is None or player is None:
             step = scorer.index(max(scorer))
             support, none = scorer[step], 1 - sum(scorer)
         else:
             ends, reach = [], 1.0
-            for actions in _observe(policy, vectors, env, mention, walk)[1]:
+            antecedents, states = [c.antecedent for c in walk], env.states(mention, walk)
+            for actions in player(mention, antecedents, states, policy.prior(scorer)):
                 ends.append(reach * actions[LINK])
                 reach *= actions[NEXT]
             mass = env.cluster_mass(walk, ends)
-            ranking = [
-                (mass[env.cluster[c.antecedent]], end) for c, end in zip(walk, ends, strict=True)
-            ]
+            ranking = [(mass[env.cluster[a]], e) for a, e in zip(antecedents, ends, strict=True)]
             step = ranking.index(max(ranking))
             support, none = ranking[step][0], 1 - sum(ends)
         if support > threshold * (support + max(none, 0.0)):
             antecedent = walk[step].antecedent
             confidence = env.cluster_mass(walk, scorer)[env.cluster[antecedent]]
             links[mention] = Link(antecedent, min(confidence, 1.0))
-            env.link(mention, antecedent)
+            env.link(mention, walk[step])
     return links
+
+
+def _play(
+    policy: Policy,
+    vectors: Tensor,
+    env: Environment,
+    gold: list[int],
+    objective: Objective,
+    supervised: bool,
+) -> list[_Episode]:
+    """The actor samples its actions. The supervised oracle takes the first right candidate."""
+    player, episodes, links = Player(policy, vectors), [], {}
+    for mention in env.walks:
+        if not (walk := env.options(mention)):
+            continue
+        states, prior = env.states(mention, walk), policy.prior([c.probability for c in walk])
+        rewards = [_reward(objective, env, mention, candidate, gold) for candidate in walk]
+        actions = [-1] * len(walk)
+        for step, odds in enumerate(player(mention, [c.antecedent for c in walk], states, prior)):
+            if supervised:
+                right = 0 != gold[mention] == gold[walk[step].antecedent]
+                actions[step] = LINK if right else NEXT if step + 1 < len(walk) else NONE
+            else:
+                (actions[step],) = random.choices((LINK, NEXT, NONE), odds)
+            if actions[step] == LINK:
+                links[mention] = walk[step].antecedent
+                env.link(mention, walk[step])
+            if actions[step] != NEXT:
+                break
+        pairs = [(mention, candidate.antecedent) for candidate in walk]
+        episodes.append(_Episode(pairs, states, prior, actions, rewards))
+    if objective.metric_reward:
+        change = MetricChange(links, env.cluster, gold)
+        for episode in episodes:
+            for step, pair in enumerate(episode.pairs):
+                episode.rewards[step] += objective.metric_reward * change(*pair)
+    return episodes
+
+
+def _reward(
+    objective: Objective, env: Environment, mention: int, candidate: Candidate, gold: list[int]
+) -> float:
+    right = goodness(mention, candidate.antecedent, env.members(candidate.antecedent), gold)
+    return link_reward(objective, candidate.score, mention - candidate.antecedent, right)
 
 
 def policy_loss(
     policy: Policy,
     vectors: Tensor,
-    walks: Walks,
     env: Environment,
     gold: list[int],
     objective: Objective,
     *,
     supervised: bool,
 ) -> Tensor:
-    """Play one document, then compute the loss of all its steps in one batch.
-
-    The actor-critic samples its actions. The supervised LSTM follows and imitates an
-    oracle, which takes the first right candidate.
-    """
-    seen, taken, earned = [], [], []
-    for mention, walk in _in_turn(walks, env):
-        observed, probabilities = _observe(policy, vectors, env, mention, walk)
-        right = [0 != gold[mention] == gold[c.antecedent] for c in walk]
-        actions, reward = [], 0.0
-        for step, candidate in enumerate(walk):
-            if supervised:
-                action = LINK if right[step] else NEXT if step + 1 < len(walk) else NONE
-            else:
-                (action,) = random.choices((LINK, NEXT, NONE), probabilities[step])
-            actions.append(action)
-            if action == LINK:
-                goodness = env.goodness(mention, candidate.antecedent, gold)
-                distance = mention - candidate.antecedent
-                reward = link_reward(objective, candidate.score, distance, goodness)
-                env.link(mention, candidate.antecedent)
-            if action != NEXT:
-                break
-        seen.append(_Walk(*(part[: len(actions)] for part in observed)))
-        taken.append(torch.tensor(actions, device=vectors.device))
-        earned.append(reward)
-    if not seen:
+    """Play one document, then compute the loss of all its steps in one batch."""
+    episodes = _play(policy, vectors, env, gold, objective, supervised)
+    if not episodes:
         return vectors.new_zeros(())
 
-    pairs, states, prior = (
-        pad_sequence(list(p), batch_first=True) for p in zip(*seen, strict=True)
-    )
-    action_ids = pad_sequence(taken, batch_first=True, padding_value=-1)
-    played = action_ids >= 0
-    log_policy = policy(vectors, pairs, states, prior)
-    log_taken = log_policy.gather(2, action_ids.clamp(min=0)[..., None]).squeeze(2)
-    if supervised:
-        return -log_taken[played].sum()
+    def padded(part: str, value: int = 0) -> Tensor:
+        rows = [torch.tensor(getattr(episode, part)) for episode in episodes]
+        return pad_sequence(rows, batch_first=True, padding_value=value).to(vectors.device)
 
-    rewards = vectors.new_tensor(earned)[:, None] * (action_ids == LINK)
+    pairs, states, prior, rewards = map(padded, ("pairs", "states", "prior", "rewards"))
+    actions = padded("actions", -1)
+    log_policy = policy(vectors, pairs, states, prior)
+    # How much each action at each step counts: [walks, steps, 3].
+    weights = nn.functional.one_hot(actions + 1, 4)[..., 1:].float()
+    if supervised:
+        return -(weights * log_policy).sum()
+    if objective.all_actions:
+        odds = log_policy.detach().exp()
+        reach = nn.functional.pad(odds[:, :-1, NEXT], (1, 0), value=1.0).cumprod(1)
+        weights = reach[..., None] * odds
+
     values = policy.critic(vectors, pairs, states).squeeze(2)
-    next_values = values.detach().roll(-1, dims=1) * (action_ids == NEXT)
-    td_error = rewards + objective.discount * next_values - values
-    actor_loss = -log_taken * td_error.detach()
+    onward = objective.discount * values.detach().roll(-1, dims=1)
+    td_error = torch.stack([rewards, onward, torch.zeros_like(rewards)], 2) - values[..., None]
+    actor_loss = -log_policy * td_error.detach()
     critic_loss = td_error.square()
     # Entropy relative to the prior: plain entropy, up to a constant, where that is uniform.
-    entropy = -(log_policy.exp() * (log_policy - prior)).sum(2)
-    return (actor_loss + critic_loss - objective.entropy_weight * entropy)[played].sum()
+    entropy = -(log_policy.exp() * (log_policy - prior)).sum(2, keepdim=True)
+    return (weights * (actor_loss + critic_loss - objective.entropy_weight * entropy)).sum()

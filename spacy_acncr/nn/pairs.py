@@ -13,8 +13,6 @@ NEUTRAL_FEATURES = 6
 
 
 class PairScorer(nn.Module):
-    """Both methods score some `rows` of the mentions against `others`, a list for each row."""
-
     def __init__(self, settings: Settings, pair_sizes: Sequence[int], genres: int) -> None:
         super().__init__()
         span, hidden, feature = settings.span_width, settings.hidden_width, settings.feature_width
@@ -38,7 +36,10 @@ class PairScorer(nn.Module):
     def coarse(
         self, vectors: Tensor, scores: Tensor, rows: Tensor, others: Tensor, features: Tensor
     ) -> Tensor:
-        """[rows, others]: both mention scores + biaffine + anaphoricity + feature weights."""
+        """[rows, others]: both mention scores + biaffine + anaphoricity + feature weights.
+
+        `others` has a list of mentions for each of the mentions `rows`.
+        """
         used, column = others.unique(return_inverse=True)
         anaphors = self.dropout(vectors[rows])
         keys = self.reduce(self.dropout(vectors[used]))
@@ -53,14 +54,16 @@ class PairScorer(nn.Module):
         vectors: Tensor,
         rows: Tensor,
         others: Tensor,
-        features: Tensor,  # [rows, others, features]
-        neutral: Tensor,  # [rows, others, NEUTRAL_FEATURES]
+        features: Tensor,  # [pairs, features]
+        neutral: Tensor,  # [pairs, NEUTRAL_FEATURES]
         genre: Tensor,  # [1, 1]
     ) -> Tensor:
-        """[rows, others]: what to add to the coarse score."""
-        used, column = others.unique(return_inverse=True)
-        own, query = self.as_anaphor(self.dropout(vectors[rows]))[:, None].chunk(2, dim=2)
-        other, key = take(self.as_antecedent(self.dropout(vectors[used])), column).chunk(2, dim=2)
-        pair = self.mix(torch.cat([query * key, self.fine_features.apart(features)], 2))
+        """[pairs]: what to add to the coarse score of each mention in `rows` with its other."""
+        sides = []
+        for layer, mentions in ((self.as_anaphor, rows), (self.as_antecedent, others)):
+            used, position = mentions.unique(return_inverse=True)
+            sides.append(take(layer(self.dropout(vectors[used])), position).chunk(2, dim=1))
+        (own, query), (other, key) = sides
+        pair = self.mix(torch.cat([query * key, self.fine_features.apart(features)], 1))
         hidden = own + other + pair + self.mix_genre(self.genre(genre)) + self.mix_neutral(neutral)
-        return self.output(hidden).squeeze(2) + 8 * neutral @ self.neutral
+        return self.output(hidden).squeeze(1) + 8 * neutral @ self.neutral

@@ -16,6 +16,9 @@ ENTITY_TYPES = (
 )  # fmt: skip
 _SPARE_SPANS = 8
 """Kept beyond the ratio, since nearly every word of "She lost her keys" is a mention."""
+UNLIKELY, NO_MENTION = -4.5, -3.0
+"""With `prune`, a span is dropped whose logit for "corefers" is below the first, or whose two
+logits are both below the second."""
 
 
 class Spans(NamedTuple):
@@ -34,6 +37,7 @@ class Mentions(NamedTuple):
     logits: Tensor  # [mentions, 2]
     types: Tensor  # [mentions, entity types]
     cheap_logits: Tensor  # [spans, 2]
+    loners: Tensor  # rows of the Spans that were dropped, but are mentions
 
 
 class SpanScorer(nn.Module):
@@ -70,15 +74,20 @@ class SpanScorer(nn.Module):
         required: Tensor,  # [any]: rows of `spans` to keep whatever they score
         *,
         search: bool = True,
+        prune: bool = True,
     ) -> Mentions:
         tokens = torch.cat([self.dropout(vectors), self.token_features.apart(token_features)], 1)
         first, last = spans.bounds[:, 0], spans.bounds[:, 1] - 1
-        as_start, as_end = self.cheap_edges(tokens).chunk(2, dim=1)
-        hidden = take(as_start, first) + take(as_end, last) + self.cheap_features(spans.features)
-        cheap = self.cheap_output(hidden.relu())
+        edges = self.cheap_edges(tokens).view(2 * len(tokens), -1)  # as a start, as an end, ...
+        hidden = self.cheap_features.plus(
+            spans.features, edges, torch.stack([2 * first, 2 * last + 1], 1)
+        )
+        cheap = self.cheap_output(hidden.relu_())
 
         count = min(len(cheap), math.ceil(self.ratio * len(tokens)) + _SPARE_SPANS)
-        best = cheap.detach().logsumexp(1).topk(count * search).indices
+        likelihood, best = cheap.detach().logsumexp(1).topk(count * search)
+        if prune:
+            best = best[likelihood > NO_MENTION]
         kept = torch.cat([best, required]).unique()
         first, last = first[kept], last[kept]
 
@@ -93,4 +102,8 @@ class SpanScorer(nn.Module):
         span_vectors = self.norm(self.project(joined))
 
         output = self.mention(span_vectors)
-        return Mentions(kept, span_vectors, cheap[kept] + output[:, :2], output[:, 2:], cheap)
+        logits = cheap[kept] + output[:, :2]
+        likely = (logits[:, 0] > UNLIKELY) & (logits.amax(1) > NO_MENTION)
+        stays = likely | torch.isin(kept, required) | (not prune)
+        loners, types = kept[~stays & (logits[:, 1] >= 0)], output[stays, 2:]
+        return Mentions(kept[stays], span_vectors[stays], logits[stays], types, cheap, loners)

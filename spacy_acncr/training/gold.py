@@ -2,9 +2,10 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
@@ -12,7 +13,7 @@ from spacy.training import Example
 from ..alignment import Characters
 from ..clusters import read_clusters
 from ..scoring import gold_prefix
-from ..text import GENRE_KEY, SPEAKERS_KEY, Bounds, Text, read_text
+from ..text import GENRE_KEY, SPEAKERS_KEY, Bounds, Ints, Text, read_text
 
 ALL_MENTIONS_KEY = "acncr_all_mentions"
 """A span group of every mention, singletons included, labelled with any entity type."""
@@ -42,6 +43,10 @@ class Gold:
             self.partial,
             self.genre,
         )
+
+
+def look_up(spans: Ints, labels: Mapping[Bounds, int], default: int) -> Ints:
+    return np.array([labels.get((a, b), default) for a, b in spans.tolist()], dtype=np.int64)
 
 
 def copy_spans(source: Doc, target: Doc, key: str) -> None:

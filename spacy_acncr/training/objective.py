@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,15 +12,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..decoding import non_crossing
 from ..knowledge import Knowledge
-from ..network import Detection, Network, Ranking, environment
-from ..nn.linking import Walks, policy_loss
+from ..network import Detection, Network, Ranking
+from ..nn.linking import policy_loss
 from ..nn.losses import antecedent_loss, detection_loss
 from ..nn.spans import ENTITY_TYPES
 from ..settings import Objective
-from ..text import Bounds, Ints, Text
-from .gold import Gold
+from ..text import Ints, Text
+from ..walking import environment, non_crossing
+from .distillation import distillation_loss
+from .gold import Gold, look_up
 
 # How often an input is hidden, so that the model also works for users who lack it.
 HIDE_PARSE, HIDE_SPEAKERS, HIDE_GENRE = 0.12, 0.1, 0.7
@@ -30,30 +32,42 @@ def backpropagate(
     network: Network,
     knowledge: Knowledge,
     text: Text,
-    gold: Gold,
+    labels: Gold | Network,
     objective: Objective,
     linker: str,
 ) -> float:
-    """Add this document's gradients to the network's, and return its loss."""
+    """Add this document's gradients to the network's, and return its loss.
+
+    The labels are gold ones, or whatever a teacher makes of the text.
+    """
     tuning = objective.train_encoder and objective.train_scorer
     if objective.cache and not network.encoder.caches:
         network.encoder.use_cache(Path(objective.cache), tuning=tuning)
     network.train()
     network.encoder.train(tuning)
-    for module in (*network.spans.modules(), *network.pairs.modules()):
-        if isinstance(module, nn.Dropout):
-            module.p = objective.dropout
+    set_dropout(network, objective.dropout)
     total = 0.0
-    for part, labels in _parts(text, gold, objective.max_tokens):
-        if random.random() < HIDE_PARSE:
-            part = part.without_parse()
+    for whole, gold in _parts(
+        text, labels if isinstance(labels, Gold) else Gold(), objective.max_tokens
+    ):
+        part = whole.without_parse() if random.random() < HIDE_PARSE else whole
         if random.random() < HIDE_SPEAKERS:
             part = part.without_speakers()
-        loss = _loss(network, knowledge, part, labels, objective, linker)
+        with network.encoder.frozen_in_int8() if objective.int8 and tuning else nullcontext():
+            if isinstance(labels, Gold):
+                loss = _loss(network, knowledge, part, gold, objective, linker)
+            else:
+                loss = distillation_loss(network, part, labels, whole, knowledge)
         if loss.requires_grad:
             loss.backward()
         total += loss.item()
     return total
+
+
+def set_dropout(network: Network, rate: float) -> None:
+    for module in (*network.spans.modules(), *network.pairs.modules()):
+        if isinstance(module, nn.Dropout):
+            module.p = rate
 
 
 def _parts(text: Text, gold: Gold, max_tokens: int) -> Iterator[tuple[Text, Gold]]:
@@ -79,12 +93,16 @@ def _loss(
     linker: str,
 ) -> Tensor:
     genre = gold.genre if gold.partial or random.random() > HIDE_GENRE else None
-    with torch.set_grad_enabled(objective.train_scorer):
-        detection = network.detect(text, knowledge, list(gold.clusters) if gold.partial else ())
-        rankings = list(network.rank(text, knowledge, detection, genre))
+    learning = objective.train_scorer
+    with torch.set_grad_enabled(learning):
+        required = list(gold.clusters) if gold.partial else ()
+        detection = network.detect(text, knowledge, required, prune=not learning)
+        rankings = list(network.rank(text, knowledge, detection, genre, voices=not learning))
     unmarked = -1 if gold.partial else 0
     labels = dict.fromkeys(gold.masked, -1) | gold.clusters
-    clusters = _look_up(detection.bounds, labels, unmarked)
+    clusters = look_up(detection.bounds, labels, unmarked)
+    if gold.partial:
+        _use_own_boundaries(text, detection, clusters)
 
     loss = detection.vectors.new_zeros(())
     if objective.train_scorer:
@@ -94,14 +112,10 @@ def _loss(
             loss = loss + objective.detection_weight * _detection_loss(network, detection, gold)
     if linker != "best" and not gold.partial:
         allowed = non_crossing(detection) & (clusters >= 0)
-        walks: Walks = {}
-        for ranking in rankings:
-            walks |= network.walks(ranking, allowed)
         loss = loss + policy_loss(
             network.policy,
             detection.vectors.detach(),
-            walks,
-            environment(detection.table),
+            environment(network.settings, detection, rankings, allowed),
             clusters.tolist(),
             objective,
             supervised=linker == "supervised",
@@ -109,8 +123,20 @@ def _loss(
     return loss
 
 
-def _look_up(spans: Ints, labels: dict[Bounds, int], default: int) -> Ints:
-    return np.array([labels.get((a, b), default) for a, b in spans.tolist()], dtype=np.int64)
+def _use_own_boundaries(text: Text, detection: Detection, clusters: Ints) -> None:
+    """Move each label from an unlikely span to the likeliest one with the same head.
+
+    Corpora differ in what a phrase takes in, and one that marks only some mentions is not
+    the one to teach that.
+    """
+    heads, logits = detection.table.heads, detection.logits[:, 1].detach().cpu().numpy()
+    conjunctions = np.cumsum([0, *(word in ("and", "or") for word in text.lower)])
+    joined = conjunctions[detection.bounds[:, 1]] > conjunctions[detection.bounds[:, 0]]
+    for row in np.flatnonzero((clusters > 0) & (logits < 0)):
+        free = (heads == heads[row]) & (joined == joined[row]) & (clusters < 0)
+        best = np.where(free, logits, -np.inf).argmax()
+        if free[best] and logits[best] > logits[row]:
+            clusters[best], clusters[row] = clusters[row], -1
 
 
 def _ranking_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tensor:
@@ -140,14 +166,14 @@ def _detection_loss(network: Network, detection: Detection, gold: Gold) -> Tenso
     exists = masked | dict.fromkeys(gold.all_mentions or gold.clusters, 1)
     loss = detection.logits.new_zeros(())
     for spans, logits in [*detection.all_spans, (detection.bounds, detection.logits)]:
-        labels = np.stack([_look_up(spans, corefers, 0), _look_up(spans, exists, 0)], 1)
+        labels = np.stack([look_up(spans, corefers, 0), look_up(spans, exists, 0)], 1)
         loss = loss + detection_loss(logits, network.tensor(labels))
     types = {
         span: ENTITY_TYPES.index(label)
         for span, label in (gold.all_mentions or {}).items()
         if label in ENTITY_TYPES
     }
-    targets = network.tensor(_look_up(detection.bounds, types, -1))
+    targets = network.tensor(look_up(detection.bounds, types, -1))
     return loss + _TYPE_WEIGHT * nn.functional.cross_entropy(
         detection.types, targets, ignore_index=-1, reduction="sum"
     )

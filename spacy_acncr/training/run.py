@@ -49,7 +49,7 @@ def train(config: Config, output: Path) -> None:
         earlier = json.loads(saved.read_text(encoding="utf-8"))
         if earlier["run"] == progress["run"]:
             progress = earlier
-            start = {"start_from": str(saved.parent), "new_head": False}
+            start = {"start_from": str(saved.parent), "new_head": False, "new_policy": False}
             config = config.merge({"initialize": {"components": {_NAME: start}}})
     done, steps = progress["step"], config.interpolate()["training"]["max_steps"]
     if done >= steps:
@@ -66,7 +66,9 @@ def train(config: Config, output: Path) -> None:
     optimizer, frozen = settings["optimizer"], settings["frozen_components"]
     for _ in range(done):
         optimizer.step_schedules()
-    batches = loop.create_train_batches(nlp, corpus, settings["batcher"], 0)
+    batches = loop.create_train_batches(
+        nlp, corpus, settings["batcher"], min(settings["max_epochs"], 0)
+    )
     evaluate = loop.create_evaluation_callback(nlp, dev, settings["score_weights"])
     with nlp.select_pipes(disable=frozen):
         log_step, finish_log = settings["logger"](nlp, sys.stdout, sys.stderr)

@@ -1,0 +1,56 @@
+"""Collect unlabelled documents to distil on, shuffled, from text files and .spacy corpora."""
+
+import random
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import spacy
+import typer
+from convert_gum import save
+from smart_open import open as open_compressed
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+
+from spacy_acncr.text import guess_spaces
+
+LONGEST, SHORTEST = 900, 100
+
+
+def documents(nlp: Language, path: Path) -> Iterator[Doc]:
+    """In a text file, a blank line ends a document, unless that would be a very short one."""
+    if path.suffix == ".spacy":
+        for doc in DocBin().from_disk(path).get_docs(nlp.vocab):
+            words = [token.text for token in doc]
+            spaces = [bool(token.whitespace_) for token in doc]
+            yield Doc(nlp.vocab, words, guess_spaces(words) if doc.has_unknown_spaces else spaces)
+        return
+    with open_compressed(path, "rt", encoding="utf-8-sig") as lines:
+        words = []
+        for blank, run in groupby(lines, str.isspace):
+            words += [] if blank else " ".join(run).split()
+            if len(words) >= SHORTEST:
+                yield nlp.make_doc(" ".join(words[:LONGEST]))
+                words = []
+        if words:
+            yield nlp.make_doc(" ".join(words))
+
+
+def main(output: Path, sources: list[Path], tokens_each: int = 1_000_000, seed: int = 0) -> None:
+    """Read up to --tokens-each from every file of SOURCES, which may be files or folders."""
+    nlp, docs = spacy.blank("en"), []
+    for source in sources:
+        for path in (
+            sorted(filter(Path.is_file, source.rglob("*"))) if source.is_dir() else [source]
+        ):
+            count = 0
+            for doc in documents(nlp, path):
+                docs.append(doc)
+                if (count := count + len(doc)) >= tokens_each:
+                    break
+    random.Random(seed).shuffle(docs)
+    save(docs, output)
+
+
+if __name__ == "__main__":
+    typer.run(main)

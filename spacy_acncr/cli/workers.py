@@ -1,0 +1,59 @@
+"""Spreading texts over one machine's cores."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing import get_context
+from typing import Any, TypeVar
+
+import torch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD = 16
+"""Texts in flight for each worker: enough that one long text leaves the others work."""
+_function: Callable[[Any], Any]
+
+
+def share_cores(workers: int) -> tuple[int, int]:
+    """How many processes to start, and how many threads each may use."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    workers = min(workers, len(affinity(0)) if affinity else os.cpu_count() or 1)
+    return workers, max(1, torch.get_num_threads() // workers)
+
+
+def _start(function: Callable[[Any], Any], threads: int) -> None:
+    global _function
+    _function = function
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers for Ctrl-C
+    torch.set_num_threads(threads)
+
+
+def _call(item: Any) -> Any:
+    return _function(item)
+
+
+def in_workers(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int
+) -> Iterator[Result]:
+    """`map`, in order. `function` is sent to each process once, so it may keep a model."""
+    workers, threads = share_cores(workers)
+    # numpy and the tokenizer size their own pools when a worker imports them.
+    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start, (function, threads))
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(_call, item))
+            while pending and (pending[0].done() or len(pending) >= _AHEAD * workers):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    except BrokenProcessPool as error:
+        raise OSError("a worker was killed, perhaps for lack of memory; try fewer.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)

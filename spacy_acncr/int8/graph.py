@@ -1,0 +1,102 @@
+"""Builds ONNX graphs around quantised matrix products."""
+
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
+
+INPUT = "input"
+_RUNTIME = "com.microsoft"
+_RUNTIME_OPS = ("DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu")
+_LEVELS = 64
+"""Weights use 7 bits: with 8, sums overflow on processors without VNNI."""
+
+
+class Graph:
+    """Nodes are added in order, from INPUT: [1, pieces, width]. The last one is the output."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def add(self, kind: str, *inputs: str | Tensor, outputs: int = 1, **attributes: Any) -> Any:
+        """The name of the new node's output, or a list of them."""
+        names = [f"{kind}_{len(self._nodes)}_{i}" for i in range(outputs)]
+        sources = [x if isinstance(x, str) else self._constant(x) for x in inputs]
+        domain = _RUNTIME if kind in _RUNTIME_OPS else ""
+        self._nodes.append(helper.make_node(kind, sources, names, domain=domain, **attributes))
+        return names if outputs > 1 else names[0]
+
+    def _constant(self, tensor: Tensor) -> str:
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(tensor.detach().contiguous().numpy(), name))
+        return name
+
+    def linear(self, x: str, weight: Tensor, bias: Tensor, sample: Tensor) -> str:
+        """`x @ weight.T + bias`, with one scale for the window's activations.
+
+        A few channels are always far larger than the rest and would take all the precision.
+        `sample`, some typical rows of `x`, tells how to centre and level them first.
+        """
+        centre = sample.mean(0)
+        scale = _levelling(sample - centre, weight)
+        x = self.add("Mul", self.add("Sub", x, centre), 1 / scale)
+        matrix, steps = quantise(weight * scale, _LEVELS)
+        return self.add("DynamicQuantizeMatMul", x, matrix.T, steps, "", bias + weight @ centre)
+
+    def linear_by_row(self, x: str, weight: Tensor, sample: Tensor | None = None) -> str:
+        """`x @ weight.T` with a scale for each row, where some rows dwarf the others.
+
+        With a `sample`, `x` is the output of GELU, which is never far below 0.
+        """
+        signed = sample is None
+        if sample is not None:
+            scale = _levelling(sample, weight)
+            x, weight = self.add("Mul", x, 1 / scale), weight * scale
+        largest = self.add("ReduceMax", self.add("Abs", x) if signed else x, axes=[-1])
+        largest = self.add("Max", largest, torch.tensor([1e-20 if signed else 0.2]))
+        x = self.add("Mul", x, self.add("Reciprocal", largest))
+        matrix, steps = quantise(weight, _LEVELS)
+        return self.add("Mul", self.add("DynamicQuantizeMatMul", x, matrix.T, steps), largest)
+
+    def compile(self, width: int, *, keep_memory: bool = False) -> "Session":
+        source = helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, [1, None, width])
+        result = helper.make_tensor_value_info(self._nodes[-1].output[0], TensorProto.FLOAT, None)
+        graph = helper.make_graph(self._nodes, "encoder", [source], [result], self._constants)
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
+        model = helper.make_model(graph, ir_version=9, opset_imports=versions)
+        return Session(model.SerializeToString(), keep_memory)
+
+
+class Session:
+    """A graph that runs on as many threads as torch had when it was made."""
+
+    def __init__(self, model: bytes, keep_memory: bool) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        # Idle threads must not spin while torch's are at work.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = False  # it keeps a plan for every length of window
+        options.enable_cpu_mem_arena = keep_memory
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+    def __call__(self, x: Tensor) -> Tensor:
+        array = np.ascontiguousarray(x.detach().numpy())
+        return torch.from_numpy(self._session.run(None, {INPUT: array})[0])
+
+
+def quantise(matrix: Tensor, levels: int) -> tuple[Tensor, Tensor]:
+    """Integers from -levels to levels, and the size of one step in each row."""
+    steps = matrix.abs().amax(1).clamp(min=1e-12) / levels
+    return (matrix / steps[:, None]).round_().to(torch.int8), steps
+
+
+def _levelling(sample: Tensor, weight: Tensor) -> Tensor:
+    """A divisor for each channel that splits its range evenly between activation and weight."""
+    reach = sample.abs().amax(0)
+    reach = reach.clamp(min=max(float(reach.median()), 1e-6))
+    return (reach / weight.abs().amax(0).clamp(min=1e-6)).sqrt()

@@ -1,0 +1,84 @@
+"""Loading a published transformer and its tokenizer, from the hub or a folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+
+class Source(NamedTuple):
+    name: str
+    """A model on the hub, or a folder."""
+    has_weights: bool = True
+    """If not, the folder only describes the model, and the caller fills it."""
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """transformers reports the layers that we leave out, and draws progress bars."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+class _CompleteModel:
+    """Stands for AutoModel, which fills missing weights with random numbers."""
+
+    @staticmethod
+    def from_pretrained(name: str, **options: Any) -> Any:
+        from transformers import AutoModel
+
+        model, report = AutoModel.from_pretrained(
+            name, output_loading_info=True, dtype=torch.float32, **options
+        )
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise ValueError(f"it has no weights for {missing[0]}")
+        return model
+
+
+class _EmptyModel:
+    @staticmethod
+    def from_pretrained(name: str, *, config: Any) -> Any:
+        from transformers import AutoModel
+
+        return AutoModel.from_config(config, dtype=torch.float32)
+
+
+def load_encoder(origin: Source, layers: int) -> tuple[Any, Any]:
+    """The tokenizer, and the model cut to its first `layers`."""
+    from huggingface_hub import try_to_load_from_cache
+    from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
+
+    source, builder = origin.name, _CompleteModel if origin.has_weights else _EmptyModel
+    config = {"num_hidden_layers": layers, "attention_probs_dropout_prob": 0.0}
+    try:
+        folder = source
+        if not Path(source).is_dir():
+            # Once downloaded, the encoder loads with no request to the hub.
+            needed = ("model.safetensors", "tokenizer.json", "config.json")
+            cached = [try_to_load_from_cache(source, name) for name in needed]
+            if all(isinstance(path, str) for path in cached):
+                folder = str(Path(str(cached[0])).parent)
+        with quietly():
+            loaded = huggingface_from_pretrained(folder, {}, config, model_cls=builder)
+    except Exception as error:  # transformers, the hub and safetensors share no base class
+        raise OSError(
+            f"Cannot load the encoder {source!r}: {error}\nAn encoder is downloaded from "
+            "huggingface.co on first use. Without a connection, name a folder that holds a "
+            'copy: config={"model": {"encoder": "/path/to/folder"}}.'
+        ) from error
+    model: Any = loaded.transformer
+    if not hasattr(getattr(model, "encoder", None), "layer"):
+        raise ValueError(f"The encoder {source!r} is not of the BERT or RoBERTa family.")
+    model.pooler = None
+    return loaded.tokenizer, model

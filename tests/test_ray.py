@@ -1,0 +1,115 @@
+"""On a real Ray, which is started here, listens on loopback and reports no usage."""
+
+import json
+import os
+
+import pytest
+from conftest import STORY
+from typer.testing import CliRunner
+
+os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+ray = pytest.importorskip("ray")
+
+import psutil  # noqa: E402  Ray brings it
+import pyarrow as pa  # noqa: E402
+import pyarrow.parquet as pq  # noqa: E402
+
+from spacy_acncr.cli import app, on_ray, shards  # noqa: E402
+from spacy_acncr.jobs import Job  # noqa: E402
+from spacy_acncr.ray_data import BatchResolver  # noqa: E402
+
+TEXTS = [STORY, "Zoë met Tom.\r\nHe lost his keys.", "", "It rains."]
+JOB = Job(pretrained="en-fast")
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+
+
+def resolve(*arguments):
+    arguments = ["resolve", *arguments, "--pretrained", "en-fast"]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def expected(text):
+    return json.loads(json.dumps(JOB.fields(text)))
+
+
+def test_a_killed_worker_an_interruption_and_a_bad_record_lose_and_repeat_nothing(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "in").mkdir()
+    for n in range(16):
+        lines = [json.dumps({"id": f"{n}-{i}", "text": text}) for i, text in enumerate(TEXTS * 3)]
+        (tmp_path / "in" / f"{n:02}.jsonl").write_text("\n".join(lines + ["{oops"] * (n == 1)))
+    write, written, killed = on_ray.write_chunks, [], []
+
+    def write_and_disturb(chunks, path):
+        write(chunks, path)
+        written.extend([path.name] * path.name.startswith("part-"))
+        if len(written) == 1:
+            assert ray.nodes()[0]["NodeManagerAddress"] == "127.0.0.1"
+            for child in psutil.Process().children(recursive=True):
+                if child.status() != "zombie" and "MapWorker" in " ".join(child.cmdline()):
+                    child.kill()
+                    killed.append(child)
+        if len(written) == 13:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(on_ray, "write_chunks", write_and_disturb)
+    arguments = ("in", "--ray", "--workers", "1", "-o", "out.jsonl")
+    assert resolve(*arguments).exit_code != 0
+    assert killed and not (tmp_path / "out.jsonl").exists()
+    with pytest.raises(FileExistsError, match="other input or options"):
+        resolve(*arguments, "--nouns")
+    again, alone = resolve(*arguments), resolve("in", "-f", "jsonl")
+    assert len(written) == len(set(written)) == 16
+    assert (tmp_path / "out.jsonl").read_bytes() == alone.stdout_bytes
+    assert again.exit_code == 1 and "01.jsonl:13: not valid JSON" in again.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out.jsonl"]
+
+
+def test_parquet_to_a_folder_of_parquet(tmp_path):
+    table = pa.table({"n": pa.array(range(5), pa.int16()), "body": [*TEXTS, None]})
+    pq.write_table(table, "in.parquet")
+    result = resolve(
+        "in.parquet", "--ray", "--workers", "1", "--field", "body", "-o", "out", "-f", "parquet"
+    )
+    assert result.exit_code == 1 and 'row 5: the field "body" is not a string' in result.stderr
+    found = pq.read_table("out")
+    assert found.to_pylist() == [row | expected(row["body"]) for row in table.to_pylist()[:4]]
+    assert found["n"].type == pa.int16() and (tmp_path / "out" / "_SUCCESS").exists()
+
+
+def test_json_fields_that_fit_no_column_are_kept_in_parquet(tmp_path):
+    records = [
+        {"id": 1, "text": "a"},
+        {"id": "b", "text": "b", "tags": [1]},
+        {"id": 2.5, "text": ""},
+    ]
+    rows = [shards.Row("", record["text"], json.dumps(record)) for record in records]
+    results = [(row, JOB.fields(row.text)) for row in rows]
+    data = shards.as_parquet(results, shards.columns_like(rows[0]))
+    for record, row in zip(records, pq.read_table(pa.BufferReader(data)).to_pylist(), strict=True):
+        other = json.loads(row["other_fields"] or "{}")
+        assert {"id": row["id"], "text": row["text"]} | other == record
+
+
+def test_the_batch_callable_marks_a_bad_record_and_goes_on():
+    on_ray._connect(None, 2)
+    try:
+        table = pa.table({"n": range(5), "text": [*TEXTS, None]})
+        results = ray.data.from_arrow(table).map_batches(
+            BatchResolver,
+            fn_constructor_kwargs={"pretrained": "en-fast"},
+            compute=ray.data.ActorPoolStrategy(size=1),
+            batch_size=2,
+        )
+        rows = sorted(results.take_all(), key=lambda row: row["n"])
+    finally:
+        ray.shutdown()
+    good = [{"n": n, "text": t, **expected(t), "error": None} for n, t in enumerate(TEXTS)]
+    assert rows[:4] == good
+    assert (rows[4]["clusters"], rows[4]["error"]) == (None, 'the field "text" is not a string')
