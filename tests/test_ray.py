@@ -22,6 +22,12 @@ TEXTS = [STORY, "Zoë met Tom.\r\nHe lost his keys.", "", "It rains."]
 JOB = Job(pretrained="en-fast")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def one_ray():
+    with on_ray.connected(None, 2):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -41,21 +47,23 @@ def test_a_killed_worker_an_interruption_and_a_bad_record_lose_and_repeat_nothin
     tmp_path, monkeypatch
 ):
     (tmp_path / "in").mkdir()
-    for n in range(16):
-        lines = [json.dumps({"id": f"{n}-{i}", "text": text}) for i, text in enumerate(TEXTS * 3)]
+    for n in range(10):
+        lines = [json.dumps({"id": f"{n}-{i}", "text": text}) for i, text in enumerate(TEXTS * 2)]
         (tmp_path / "in" / f"{n:02}.jsonl").write_text("\n".join(lines + ["{oops"] * (n == 1)))
     write, written, killed = on_ray.write_chunks, [], []
 
     def write_and_disturb(chunks, path):
         write(chunks, path)
-        written.extend([path.name] * path.name.startswith("part-"))
+        if not path.name.startswith("part-"):
+            return
+        written.append(path.name)
         if len(written) == 1:
             assert ray.nodes()[0]["NodeManagerAddress"] == "127.0.0.1"
             for child in psutil.Process().children(recursive=True):
                 if child.status() != "zombie" and "MapWorker" in " ".join(child.cmdline()):
                     child.kill()
                     killed.append(child)
-        if len(written) == 13:
+        if len(written) == 7:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(on_ray, "write_chunks", write_and_disturb)
@@ -65,9 +73,9 @@ def test_a_killed_worker_an_interruption_and_a_bad_record_lose_and_repeat_nothin
     with pytest.raises(FileExistsError, match="other input or options"):
         resolve(*arguments, "--nouns")
     again, alone = resolve(*arguments), resolve("in", "-f", "jsonl")
-    assert len(written) == len(set(written)) == 16
+    assert len(written) == len(set(written)) == 10
     assert (tmp_path / "out.jsonl").read_bytes() == alone.stdout_bytes
-    assert again.exit_code == 1 and "01.jsonl:13: not valid JSON" in again.stderr
+    assert again.exit_code == 1 and "01.jsonl:9: not valid JSON" in again.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out.jsonl"]
 
 
@@ -98,18 +106,14 @@ def test_json_fields_that_fit_no_column_are_kept_in_parquet(tmp_path):
 
 
 def test_the_batch_callable_marks_a_bad_record_and_goes_on():
-    on_ray._connect(None, 2)
-    try:
-        table = pa.table({"n": range(5), "text": [*TEXTS, None]})
-        results = ray.data.from_arrow(table).map_batches(
-            BatchResolver,
-            fn_constructor_kwargs={"pretrained": "en-fast"},
-            compute=ray.data.ActorPoolStrategy(size=1),
-            batch_size=2,
-        )
-        rows = sorted(results.take_all(), key=lambda row: row["n"])
-    finally:
-        ray.shutdown()
+    table = pa.table({"n": range(5), "text": [*TEXTS, None]})
+    results = ray.data.from_arrow(table).map_batches(
+        BatchResolver,
+        fn_constructor_kwargs={"pretrained": "en-fast"},
+        compute=ray.data.ActorPoolStrategy(size=1),
+        batch_size=2,
+    )
+    rows = sorted(results.take_all(), key=lambda row: row["n"])
     good = [{"n": n, "text": t, **expected(t), "error": None} for n, t in enumerate(TEXTS)]
     assert rows[:4] == good
     assert (rows[4]["clusters"], rows[4]["error"]) == (None, 'the field "text" is not a string')

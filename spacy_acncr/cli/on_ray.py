@@ -10,6 +10,7 @@ import os
 import pickle
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from ..formats.streams import suffix_of, write_chunks
 from ..jobs import Job
 from . import shards
 from .common import Faults
+from .workers import share_cores
 
 _JOB, _SUCCESS = "_job", "_SUCCESS"
 _RETRIES = 5
@@ -77,20 +79,31 @@ def _columns(paths: list[Path], first: shards.Row) -> pa.Schema:
     return columns
 
 
-def _connect(address: str | None, workers: int | None) -> Any:
+@contextmanager
+def connected(address: str | None, workers: int | None) -> Iterator[Any]:
+    """Ray, at this address or started here, unless this process is connected already."""
     if not address:
         # A Ray of our own listens on loopback only, and reports to no one.
         os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     import ray
 
-    own = {"address": "local", "include_dashboard": False, "num_cpus": workers}
-    options: Any = {"address": address} if address else own
-    ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = False
-    context.target_max_block_size = 1  # bytes, so that each shard travels alone
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
-    return ray
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            cpus = workers and share_cores(workers)[0]
+            own = {"address": "local", "include_dashboard": False, "num_cpus": cpus}
+            options: Any = {"address": address} if address else own
+            stack.enter_context(
+                ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
+            )
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = False
+        context.target_max_block_size = 1  # bytes, so that each shard travels alone
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        try:
+            yield ray
+        except ray.exceptions.RayError as error:
+            raise OSError(f"Ray failed; run the command again to go on. {error}") from error
 
 
 def resolve_on_ray(
@@ -126,9 +139,9 @@ def resolve_on_ray(
             if name not in done or found:
                 yield {"name": name, "content": pickle.dumps(([] if name in done else rows, found))}
 
-    ray = _connect(address, workers)
-    try:
-        size = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
+    with connected(address, workers) as ray:
+        cpus = max(1, int(ray.cluster_resources().get("CPU", 1)))
+        size = min(workers or cpus, cpus)
         results = (
             ray.data.from_items([{"id": number} for number in range(len(paths))])
             .flat_map(cut, num_cpus=0, compute=ray.data.TaskPoolStrategy(size=min(size, 4)))
@@ -137,7 +150,7 @@ def resolve_on_ray(
                 fn_constructor_args=(job, columns),
                 compute=ray.data.ActorPoolStrategy(size=size),
                 num_cpus=1,
-                max_task_retries=_RETRIES,
+                ray_remote_args_fn=lambda: {"max_task_retries": _RETRIES},
             )
         )
         with tqdm(unit=" texts", disable=None, leave=False) as progress:
@@ -149,10 +162,6 @@ def resolve_on_ray(
                     for fault in found:
                         faults(fault)
                     progress.update(count)
-    except ray.exceptions.RayError as error:
-        raise OSError(f"Ray failed; run the command again to go on. {error}") from error
-    finally:
-        ray.shutdown()
     if not one_file:
         (folder / _SUCCESS).touch()
         return

@@ -1,11 +1,12 @@
-"""Builds ONNX graphs around quantised matrix products."""
+"""Builds ONNX graphs around quantised matrix products.
+
+ONNX is imported on first use, since spaCy imports this package in every program.
+"""
 
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
-from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
 INPUT = "input"
@@ -19,20 +20,20 @@ class Graph:
     """Nodes are added in order, from INPUT: [1, pieces, width]. The last one is the output."""
 
     def __init__(self) -> None:
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._nodes: list[tuple[str, list[str], list[str], dict[str, Any]]] = []
+        self._constants: dict[str, Tensor] = {}
 
     def add(self, kind: str, *inputs: str | Tensor, outputs: int = 1, **attributes: Any) -> Any:
         """The name of the new node's output, or a list of them."""
         names = [f"{kind}_{len(self._nodes)}_{i}" for i in range(outputs)]
         sources = [x if isinstance(x, str) else self._constant(x) for x in inputs]
         domain = _RUNTIME if kind in _RUNTIME_OPS else ""
-        self._nodes.append(helper.make_node(kind, sources, names, domain=domain, **attributes))
+        self._nodes.append((kind, sources, names, attributes | {"domain": domain}))
         return names if outputs > 1 else names[0]
 
     def _constant(self, tensor: Tensor) -> str:
         name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(tensor.detach().contiguous().numpy(), name))
+        self._constants[name] = tensor.detach().contiguous()
         return name
 
     def linear(self, x: str, weight: Tensor, bias: Tensor, sample: Tensor) -> str:
@@ -63,9 +64,15 @@ class Graph:
         return self.add("Mul", self.add("DynamicQuantizeMatMul", x, matrix.T, steps), largest)
 
     def compile(self, width: int, *, keep_memory: bool = False) -> "Session":
+        from onnx import TensorProto, helper, numpy_helper
+
+        nodes = [helper.make_node(*node[:3], **node[3]) for node in self._nodes]
+        constants = [
+            numpy_helper.from_array(t.numpy(), name) for name, t in self._constants.items()
+        ]
         source = helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, [1, None, width])
-        result = helper.make_tensor_value_info(self._nodes[-1].output[0], TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "encoder", [source], [result], self._constants)
+        result = helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, None)
+        graph = helper.make_graph(nodes, "encoder", [source], [result], constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
         model = helper.make_model(graph, ir_version=9, opset_imports=versions)
         return Session(model.SerializeToString(), keep_memory)
@@ -75,6 +82,8 @@ class Session:
     """A graph that runs on as many threads as torch had when it was made."""
 
     def __init__(self, model: bytes, keep_memory: bool) -> None:
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         # Idle threads must not spin while torch's are at work.
