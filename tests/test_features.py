@@ -1,10 +1,19 @@
 """Agreement, salience and compatibility."""
 
 import pytest
+from spacy.tokens import Span
 
-from spacy_acncr.features.agreement import PRONOUN_TRAITS, agrees, is_pleonastic, traits_of
+from spacy_acncr.features.agreement import (
+    PRONOUN_TRAITS,
+    Kind,
+    Traits,
+    agrees,
+    is_pleonastic,
+    traits_of,
+)
 from spacy_acncr.features.contexts import pronoun_context
-from spacy_acncr.features.identity import Identities, identify
+from spacy_acncr.features.identity import Identities, identify, personal_names
+from spacy_acncr.features.lexicon import Gender
 from spacy_acncr.features.neutral import NeutralPronouns, fit
 from spacy_acncr.knowledge import Knowledge
 from spacy_acncr.text import read_text
@@ -138,9 +147,27 @@ def test_equal_candidates_are_all_compatible(parser):
 )
 def test_people_are_kept_apart(parser, cluster, mention, forbidden):
     spans = [parser(f"Then we spoke to {phrase}.")[4:-1] for phrase in (*cluster, mention)]
-    identities = Identities(
-        [identify(span, span[-1].i, traits_of(span[-1], KNOWLEDGE.lexicon)) for span in spans]
-    )
+    found = [identify(span, span[-1].i, traits_of(span[-1], KNOWLEDGE.lexicon)) for span in spans]
+    identities = Identities(found.__getitem__)
     for member in range(1, len(cluster)):
         identities.add(member, 0)
     assert identities.forbids(len(cluster), 0) == forbidden
+
+
+def test_two_people_and_a_mistagged_name_stay_out_of_one_persons_cluster(parser):
+    doc = parser("Anna came. Lydia left. Lydia waved. Lydia and Anna sang. Lydia slept.")
+    doc.ents = [Span(doc, i, i + 1, "ORG" if i == 14 else "PERSON") for i in (0, 3, 6, 9, 14)]
+    spans, traits = (
+        [doc[0:1], doc[9:12], doc[14:15], doc[11:12]],
+        Traits(Kind.NAME, Gender.UNKNOWN, 1),
+    )
+    people = personal_names(doc)
+    rules = Identities(
+        lambda i: identify(
+            spans[i],
+            spans[i].start,
+            traits._replace(gender=Gender.FEMALE) if i == 0 else traits,
+            people,
+        )
+    )
+    assert [rules.forbids(i, 0) for i in (1, 2, 3)] == [True, True, False]

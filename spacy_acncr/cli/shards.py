@@ -106,7 +106,8 @@ def _fitted(row: Row, columns: pa.Schema) -> pa.RecordBatch:
     """A JSON field that has no column of its name and type is kept in OTHER_FIELDS."""
     if not isinstance(row.record, str):
         return row.record.select(columns.names).cast(columns)
-    own, other = {}, {}
+    own: dict[str, Any] = {}
+    other: dict[str, Any] = {}
     for name, value in _values(row.record).items():
         kind = columns.field(name).type if name in columns.names and name != OTHER_FIELDS else None
         try:

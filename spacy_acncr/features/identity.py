@@ -5,11 +5,11 @@ whole name into another's cluster. These checks look at the cluster.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from typing import NamedTuple
 
-from spacy.tokens import Span
+from spacy.tokens import Doc, Span
 
 from . import lexicon as words
 from .agreement import Kind, Traits, lemma, name_tokens
@@ -35,16 +35,24 @@ class Identity(NamedTuple):
 _UNKNOWN = Identity()
 
 
-def identify(span: Span, head_index: int, traits: Traits) -> Identity:
+def personal_names(doc: Doc) -> set[str]:
+    """Words that end a person's name more than once. The tagger misses them elsewhere."""
+    counts = Counter(entity[-1].text for entity in doc.ents if entity.label_ == "PERSON")
+    return {word for word, count in counts.items() if count > 1}
+
+
+def identify(span: Span, head_index: int, traits: Traits, people: Container[str] = ()) -> Identity:
     head = span.doc[head_index]
+    named = head.ent_type_ == "PERSON" or head.text in people
     if any(token.lower_ in ("and", "&") for token in span):
-        return Identity()
+        joined = head.i + 1 < span.end and head.nbor().lower_ == "and"
+        return Identity(number=Number.PLURAL) if named and joined else _UNKNOWN
     gendered = traits.gender in (Gender.MALE, Gender.FEMALE)
     if traits.kind == Kind.NAME:
         tokens = [token for token in name_tokens(head) if token.i >= span.start]
         titles = [token.lower_ for token in tokens if token.lower_ in words.TITLES]
         parts = tuple(token.lower_ for token in tokens if token.lower_ not in words.TITLES)
-        person = titles or gendered or head.ent_type_ == "PERSON"
+        person = titles or gendered or named
         if not (person and parts) or traits.number == Number.PLURAL:
             return Identity()
         titled = gendered and bool(set(titles) & (words.MALE_TITLES | words.FEMALE_TITLES))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..text import Ints, Text
 from .agreement import Kind, is_pleonastic, lemma, pronoun_class, traits_of
-from .identity import Identity, identify
+from .identity import Identity, identify, personal_names
 from .lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUN_CLASSES, TITLES, Lexicon
 
 REMEMBERED = 6
@@ -61,7 +61,7 @@ class MentionTable:
         cached = {head: traits_of(text.doc[head], lexicon) for head in set(heads.tolist())}
         traits = np.array([cached[token.i] for token in tokens], dtype=np.int64).reshape(-1, 4)
         self.kind, self.gender, self.number, _ = traits.T
-        self._traits = cached
+        self._traits, self._people = cached, personal_names(text.doc)
         classes = [pronoun_class(token) for token in tokens]
         self.phrase_class = np.array(list(map(_phrase_class, classes, phrases)), dtype=np.int64)
         self.person = np.where(self.phrase_class < 3, self.phrase_class + 1, 0)  # I, we, you
@@ -93,7 +93,7 @@ class MentionTable:
     def identity(self, mention: int) -> Identity:
         head = int(self.heads[mention])
         span = self._text.doc[self.starts[mention] : self.ends[mention]]
-        return identify(span, head, self._traits[head])
+        return identify(span, head, self._traits[head], self._people)
 
     def remember(self, likely: Ints, window: int) -> Ints:
         """[mentions, 2 * REMEMBERED]: likely mentions from before the window, or -1.

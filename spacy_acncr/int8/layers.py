@@ -54,7 +54,8 @@ def compile_layers(
 
     def residual(x: str, skipped: str, norm: nn.LayerNorm, *bias: Tensor) -> str:
         # The runtime's fused SkipLayerNormalization is several times slower than these steps.
-        for term in (skipped, *bias):
+        x = graph.add("Add", x, skipped)
+        for term in bias:
             x = graph.add("Add", x, term)
         return graph.add("LayerNormalization", x, norm.weight, norm.bias, epsilon=norm.eps)
 

@@ -70,7 +70,7 @@ class _Entity:
 
     def evidence(self, profile: Profile) -> list[float]:
         """For each aspect, the shares of members that have the profile's value, and another."""
-        shares = []
+        shares: list[float] = []
         for aspect, value in enumerate(profile):
             same, known = self._counts.get((aspect, value), 0), self._known[aspect]
             shares += (same / (known + 1), (known - same) / (known + 1)) if value else (0.0, 0.0)

@@ -62,7 +62,7 @@ def first_names(doc: Doc) -> dict[str, str]:
     names = {}
     for cluster in read_clusters(doc):
         mentions = [[t for t in doc[a:b] if t.text not in ("'s", "’s")] for a, b in cluster]
-        pronouns = {PRONOUNS.get(m[0].lower_) for m in mentions if len(m) == 1} & {"he", "she"}
+        pronouns = {PRONOUNS.get(m[0].lower_, "") for m in mentions if len(m) == 1} & {"he", "she"}
         named = [m for m in mentions if m and all(map(_is_name, m))]
         surnames = {m[-1].text for m in named if len(m) > 1}
         for first, *_ in named if len(pronouns) == 1 else ():

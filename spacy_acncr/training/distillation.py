@@ -69,7 +69,7 @@ def distillation_loss(
     likely = [span for span, row in rows.items() if theirs.logits[row, 0] > 0]
     own = student.detect(text, knowledge, likely, prune=False)
     match = look_up(own.bounds, rows, -1)
-    shared = match >= 0
+    shared = np.flatnonzero(match >= 0).tolist()
     distance = own.vectors[shared] - theirs.vectors[match[shared]]
     loss = _VECTOR_WEIGHT * distance.square().sum()
 
