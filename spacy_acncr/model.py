@@ -29,6 +29,7 @@ def build_model(
     policy_prior: bool | None = None,
     salience: bool | None = None,
     compatibility: bool | None = None,
+    prune: bool | None = None,
     cluster_walk: bool | None = None,
     standalone: bool | None = None,
 ) -> Model:

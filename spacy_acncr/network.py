@@ -39,13 +39,10 @@ class Detection(NamedTuple):
     logits: Tensor  # [mentions, 2]
     types: Tensor  # [mentions, entity types]
     all_spans: list[tuple[Ints, Tensor]]
-    """Without pruning, the bounds and cheap logits of every span of each window."""
+    """While learning, the bounds and cheap logits of every span of each window."""
     loners: list[Bounds]
     """Likely mentions that were pruned, since they surely do not corefer."""
-
-    @property
-    def pruned(self) -> bool:
-        return not self.all_spans
+    pruned: bool
 
 
 class Ranking(NamedTuple):
@@ -90,12 +87,13 @@ class Network(nn.Module):
         required: Sequence[Bounds] = (),
         *,
         search: bool = True,
-        prune: bool = True,
+        learning: bool = False,
     ) -> Detection:
         """Keep the `required` spans and, with `search`, the likeliest others of each window.
 
-        `prune` drops those that surely do not corefer. A scorer that is learning needs them.
+        A scorer that is `learning` needs even the spans that surely do not corefer.
         """
+        prune = self.settings.prune and not learning
         features = SpanFeatures(text)
         wanted = np.array(sorted(set(required)), dtype=np.int64).reshape(-1, 2)
         found, bounds, heads, all_spans, loners = [], [], [], [], []
@@ -109,14 +107,14 @@ class Network(nn.Module):
             heads.append(span_heads[kept])
             found.append((mentions.vectors, mentions.logits, mentions.types))
             loners += [(a, b) for a, b in spans[mentions.loners.cpu().numpy()].tolist()]
-            if not prune:
+            if learning:
                 all_spans.append((spans, mentions.cheap_logits))
         vectors, logits, types = (torch.cat(parts) for parts in zip(*found, strict=True))
         if not search:
             logits = logits.clamp(min=GIVEN_FLOOR)
         kept_bounds = np.concatenate(bounds)
         table = MentionTable(text, kept_bounds, np.concatenate(heads), knowledge.lexicon)
-        return Detection(table, kept_bounds, vectors, logits, types, all_spans, loners)
+        return Detection(table, kept_bounds, vectors, logits, types, all_spans, loners, prune)
 
     def _detect_in(
         self, window: Window, features: SpanFeatures, wanted: Ints, search: bool, prune: bool

@@ -28,6 +28,7 @@ class Settings:
     policy_prior: bool = True
     salience: bool = True
     compatibility: bool = True
+    prune: bool = False
     cluster_walk: bool = False
     standalone: bool = False
 

@@ -213,7 +213,9 @@ class _KeptIndex(_Index):
         """On a pass forwards through a book, the groups are checked every so many tokens."""
         if self._outline != self._outline_of(doc):
             return False
-        onwards, self._asked = position >= self._asked, position
+        # Asking twice is usual for a mention. For another token it suggests an edit.
+        onwards = position > self._asked - (position in self.innermost)
+        self._asked = position
         stride = (len(doc.spans) - _ALWAYS_CHECKED) // 8
         if onwards and self._checked < position < self._checked + stride:
             return True

@@ -113,7 +113,7 @@ def test_a_student_inherits_its_teachers_head_and_learns_from_unlabelled_text(fa
     nlp = spacy.load("en_core_web_sm")
     config = {"model": SMALL, "linker": "best", "objective": {"teacher": "en-fast", "dropout": 0.0}}
     pipe = nlp.add_pipe("acncr", config=config)
-    examples = [Example(nlp(STORY), nlp.make_doc(STORY))]
+    examples = [Example(nlp.make_doc(STORY), nlp.make_doc(STORY))]
     spacy.util.fix_random_seed(0)
     pipe.initialize(lambda: examples)
     assert pipe.network.pairs.biaffine.weight.equal(

@@ -117,7 +117,9 @@ class Augmenter:
             elif token.lower_ == "his":
                 words[token.i] = "hers" if following in ("", ".", ",", ";", "?", "!") else "her"
         hers = [token.i for token in doc if token.lower_ == "her"]
-        around = (Doc(doc.vocab, words=[t.text for t in doc[max(0, i - 4) : i + 5]]) for i in hers)
+        around = (
+            Doc(self._tagger.vocab, [t.text for t in doc[max(0, i - 4) : i + 5]]) for i in hers
+        )
         for i, tagged in zip(hers, self._tagger.pipe(around), strict=True):
             words[i] = "his" if tagged[min(i, 4)].tag_ == "PRP$" else "him"
         return {i: _cased(word, doc[i]) for i, word in words.items()}

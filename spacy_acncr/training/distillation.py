@@ -67,7 +67,7 @@ def distillation_loss(
     # The last row and column of every table stand for a span that the teacher has not kept.
     rows = {(a, b): row for row, (a, b) in enumerate(theirs.bounds.tolist())}
     likely = [span for span, row in rows.items() if theirs.logits[row, 0] > 0]
-    own = student.detect(text, knowledge, likely, prune=False)
+    own = student.detect(text, knowledge, likely, learning=True)
     match = look_up(own.bounds, rows, -1)
     shared = np.flatnonzero(match >= 0).tolist()
     distance = own.vectors[shared] - theirs.vectors[match[shared]]

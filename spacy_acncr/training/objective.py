@@ -96,7 +96,7 @@ def _loss(
     learning = objective.train_scorer
     with torch.set_grad_enabled(learning):
         required = list(gold.clusters) if gold.partial else ()
-        detection = network.detect(text, knowledge, required, prune=not learning)
+        detection = network.detect(text, knowledge, required, learning=learning)
         rankings = list(network.rank(text, knowledge, detection, genre, voices=not learning))
     unmarked = -1 if gold.partial else 0
     labels = dict.fromkeys(gold.masked, -1) | gold.clusters
