@@ -62,10 +62,12 @@ commands:
       - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/actor-critic --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/supervised/model-best"
 
   - name: train-mixed
-    help: "Go on from the result of train with all the corpora, then train a new actor and critic"
+    help: "Go on from the result of train with all the corpora, average the two, settle on GUM, and train a new actor and critic"
     script:
       - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/actor-critic/model-best"
-      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/mixed/model-best"
+      - "python scripts/average.py ${vars.output}/actor-critic/model-best ${vars.output}/mixed/checkpoint ${vars.output}/averaged"
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/settled --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged --training.max_steps 180 --training.eval_frequency 180 --training.optimizer.learn_rate.initial_rate 0.00025 --components.acncr.objective.int8 true --components.acncr.objective.encoder_lr_scale 0.5"
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-best"
 
   - name: distill
     help: "Train a small model to do as vars.teacher does, on the unlabelled vars.distill_text"

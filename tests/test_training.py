@@ -119,10 +119,12 @@ def test_a_student_inherits_its_teachers_head_and_learns_from_unlabelled_text(fa
     assert pipe.network.pairs.biaffine.weight.equal(
         fast.get_pipe("acncr").network.pairs.biaffine.weight
     )
+    pipe.network.spans.cheap_output.bias.data -= 12
+    assert texts(nlp(STORY)) != texts(fast(STORY))
     optimizer = pipe.create_optimizer()
-    optimizer.learn_rate = 2e-4
+    optimizer.learn_rate = 5e-4
     losses = [pipe.update(examples, sgd=optimizer)["acncr"] for _ in range(40)]
-    assert min(losses[-5:]) < 0.8 * losses[0]
+    assert losses[-1] < 0.2 * losses[0]
     assert texts(nlp(STORY)) == texts(fast(STORY))
 
 
