@@ -152,7 +152,8 @@ def read_text(doc: Doc, nlp: Language | None = None) -> Text:
     turns = (speakers[1:] != speakers[:-1]) & (speakers[1:] != 0) & (speakers[:-1] != 0)
     after_gaps = np.flatnonzero(turns | (np.diff(source) > 1)) + 1
     breaks = [i for i in after_gaps.tolist() if turns[i - 1] or starts_paragraph(doc[source[i]])]
-    tidy = spaces == columns[:, 3].tolist()
+    # A space after the last word is too common, and too slight, to parse again for.
+    tidy = len(words) == len(doc) and spaces[:-1] == columns[:-1, 3].tolist()
     if not words:
         clean = Doc(doc.vocab)
     elif tidy and not breaks and len(doc) <= _PARSED_AT_ONCE and doc.has_annotation("DEP"):

@@ -265,3 +265,9 @@ def test_two_processes_after_the_parent_ran_and_nothing_printed(tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_a_tidy_parsed_doc_is_not_parsed_again(parser):
+    for text in (STORY, STORY + " "):
+        doc = parser(text)
+        assert read_text(doc, parser).doc is doc
