@@ -197,6 +197,6 @@ commands:
       - "python -m spacy_acncr.training.run configs/paper.cfg ${vars.output}/paper --paths.train ${vars.train} --paths.dev ${vars.dev}"
 
   - name: ablate-features
-    help: "With and without salience and compatibility"
+    help: "With and without salience and compatibility (after train)"
     script:
-      - "python benchmarks/ablation.py acncr ${vars.train} ${vars.dev}"
+      - "python benchmarks/ablation.py acncr ${vars.train} ${vars.dev} --start-from ${vars.output}/actor-critic/model-best"

@@ -15,6 +15,8 @@ from .nn.environment import FAINT, NEGLIGIBLE, Candidate, Environment, Profile, 
 from .settings import Settings
 from .text import Bounds
 
+LONG_TEXT = 5000
+"""Tokens. In a longer text, some wrong link would sooner or later split a frequent name."""
 _CLASS_CUES = (("i",), ("we",), ("you",), ("he", "she"), ("it",), ("they",), ("this", "these"))
 
 
@@ -58,7 +60,7 @@ def environment(
         walks,
         [Profile(*row) for row in np.stack(aspects, 1).tolist()],
         np.stack(cues, 1).tolist(),
-        Identities(table.identity),
+        Identities(table.identity, homes=table.ends.max(initial=0) > LONG_TEXT),
         by_cluster=settings.cluster_walk,
     )
 

@@ -12,10 +12,12 @@ from spacy_acncr.features.agreement import (
     traits_of,
 )
 from spacy_acncr.features.contexts import pronoun_context
-from spacy_acncr.features.identity import Identities, identify, personal_names
+from spacy_acncr.features.identity import Identities, Identity, Name, identify, personal_names
 from spacy_acncr.features.lexicon import Gender
 from spacy_acncr.features.neutral import NeutralPronouns, fit
 from spacy_acncr.knowledge import Knowledge
+from spacy_acncr.nn.environment import Candidate, Environment, Profile
+from spacy_acncr.nn.linking import decide
 from spacy_acncr.text import read_text
 
 KNOWLEDGE = Knowledge.load()
@@ -171,3 +173,15 @@ def test_two_people_and_a_mistagged_name_stay_out_of_one_persons_cluster(parser)
         )
     )
     assert [rules.forbids(i, 0) for i in (1, 2, 3)] == [True, True, False]
+
+
+@pytest.mark.parametrize(("homes", "cluster"), [(True, 0), (False, 9)])
+def test_a_settled_name_is_not_led_away_by_one_wrong_link(homes, cluster):
+    people = [Identity(name=Name("", ("anna",)))] * 9 + [
+        Identity(),
+        Identity(name=Name("", ("anna",))),
+    ]
+    walks = {i: [Candidate(i - 1, 5.0)] for i in (*range(1, 9), 10)}
+    env = Environment(walks, [Profile()] * 11, None, Identities(people.__getitem__, homes=homes))
+    decide(None, None, env, 0.5)
+    assert env.cluster == [0] * 9 + [9, cluster]

@@ -16,6 +16,8 @@ from .agreement import Kind, Traits, lemma, name_tokens
 from .lexicon import Gender, Number
 
 _STATUSES = ("mr", "mrs", "miss")
+_SETTLED = 8
+"""A name that is in one cluster this often has its home there."""
 
 
 class Name(NamedTuple):
@@ -68,9 +70,14 @@ def identify(span: Span, head_index: int, traits: Traits, people: Container[str]
 
 
 class Identities:
-    """Keeps the identities of each cluster, which is named by its first mention."""
+    """Keeps the identities of each cluster, which is named by its first mention.
 
-    def __init__(self, identity_of: Callable[[int], Identity]) -> None:
+    With `homes`, a personal name that has settled in a cluster stays there.
+    """
+
+    def __init__(self, identity_of: Callable[[int], Identity], *, homes: bool = False) -> None:
+        self._keeps_homes = homes
+        self._homes: dict[Identity, int] = {}
         self._identity = cache(identity_of)
         self._clusters: dict[int, Counter[Identity]] = {}
 
@@ -80,7 +87,14 @@ class Identities:
         return self._clusters[cluster]
 
     def add(self, mention: int, cluster: int) -> None:
-        self._of(cluster)[self._identity(mention)] += 1
+        own, members = self._identity(mention), self._of(cluster)
+        members[own] += 1
+        if self._keeps_homes and own.name and members[own] >= _SETTLED:
+            self._homes[own] = mention
+
+    def demands(self, mention: int) -> int | None:
+        """The last mention of this one's name in its home, if it has one."""
+        return self._homes.get(self._identity(mention)) if self._homes else None
 
     def forbids(self, mention: int, cluster: int) -> bool:
         own = self._identity(mention)

@@ -47,11 +47,13 @@ Walks = dict[int, list[Candidate]]
 
 
 class Constraints(Protocol):
-    """Knows which clusters a mention cannot join."""
+    """Knows which clusters a mention cannot join, and whose it must if it joins any."""
 
     def add(self, mention: int, cluster: int) -> None: ...
 
     def forbids(self, mention: int, cluster: int) -> bool: ...
+
+    def demands(self, mention: int) -> int | None: ...
 
 
 class _Entity:
@@ -126,7 +128,12 @@ class Environment:
     def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:
         """The mention's walk: the candidates that are allowed and worth a look."""
         candidates, cluster = self.walks[mention], self.cluster
-        if (rules := self._constraints) is not None:
+        rules = self._constraints
+        if rules is not None and (home := rules.demands(mention)) is not None:
+            # The best score stands, but for that cluster, and the actor is told so.
+            best = Candidate(home, max(candidate.score for candidate in candidates))
+            candidates = self.walks[mention] = [best]
+        elif rules is not None:
             clusters = {cluster[candidate.antecedent] for candidate in candidates}
             if barred := {c for c in clusters if rules.forbids(mention, c)}:
                 candidates = [c for c in candidates if cluster[c.antecedent] not in barred]
