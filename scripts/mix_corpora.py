@@ -34,7 +34,7 @@ def main(
 
     roles = [either_gender(doc) for doc in map(augmenter.with_roles, gap) if doc]
     articles = [augmenter.with_neutral_pronouns(doc) for doc in tne]
-    # Those with the most mentions of "it", which the other corpora are short of.
+    # First those that gained an "it", which the other corpora are short of.
     shortened = {id(new): len(old) - len(new) for old, new in zip(tne, articles, strict=True)}
     articles = sorted(articles, key=lambda doc: not shortened[id(doc)])[:news]
     others = [*novels, *map(either_gender, gap), *roles, *articles]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from .clusters import text_order
 from .features.lexicon import PRONOUN_CLASSES, PRONOUNS
 from .metrics import Offsets, cluster_of, distinct
 
@@ -30,7 +31,7 @@ def find_errors(key: Clusters, response: Clusters) -> Iterator[tuple[str, Offset
 
     entities: set[int] = set()
     held: dict[int, set[int]] = {}
-    for mention in sorted(gold.keys() & found.keys(), key=lambda m: (m[0], -m[1])):
+    for mention in sorted(gold.keys() & found.keys(), key=text_order):
         entity, earlier = gold[mention], held.setdefault(found[mention], set())
         if entity not in earlier and entity in entities:
             yield "wrong link" if earlier else "split", mention

@@ -52,7 +52,10 @@ def _no_gradient(_: Any) -> None:
 
 def apply_gradients(model: Model, optimizer: Optimizer, encoder_lr_scale: float) -> None:
     """One step of thinc's optimizer, with a learning rate of its own for the encoder."""
-    for name, parameter in model.attrs["network"].trained_parameters().items():
+    network = model.attrs["network"]
+    if any(parameter.grad is not None for parameter in network.encoder.parameters()):
+        network.encoder.weights_changed()
+    for name, parameter in network.trained_parameters().items():
         if parameter.grad is not None:
             scale = encoder_lr_scale if name.startswith("encoder.") else 1.0
             weights: Any = torch2xp(parameter.data)
@@ -60,5 +63,3 @@ def apply_gradients(model: Model, optimizer: Optimizer, encoder_lr_scale: float)
             weights, _ = optimizer((model.id, name), weights, gradient, lr_scale=scale)
             parameter.data = xp2torch(weights, device=parameter.device)
             parameter.grad = None
-            if name.startswith("encoder."):
-                model.attrs["network"].encoder.weights_changed()
