@@ -3,6 +3,8 @@ description: "Train, evaluate and package coreference resolvers. See docs/traini
 
 vars:
   train: "corpus/train.spacy"
+  # GUM without the genres that are for non-commercial use only
+  commercial: "corpus/train-commercial.spacy"
   dev: "corpus/dev.spacy"
   test: "corpus/test.spacy"
   output: "training"
@@ -10,13 +12,14 @@ vars:
   data: "assets/data"
   lm_text: "assets/text"
   distill_text: "${vars.data}/wikipedia corpus/train.spacy corpus/litbank-train.spacy corpus/partial/tne.spacy --tokens-each 110000"
-  teacher: "training/actor-critic/model-best"
+  teacher: "en-base"
   pretrained: "en-base"
   rival_python: ""
   name: "acncr"
   version: "0.1.0"
   # What makes an ablation take minutes. Set it to "" for the full first stage.
-  short: "--components.acncr.model.tuned_layers 0 --components.acncr.precision float32 --training.max_steps 500 --training.eval_frequency 500"
+  short: "--components.acncr.model.tuned_layers 0 --training.max_steps 354 --training.eval_frequency 354 --training.optimizer.learn_rate.initial_rate 0.0006"
+  settle: "--paths.start_from ${vars.output}/mixed/model-best --components.acncr.objective.dropout 0.15 --training.optimizer.learn_rate.initial_rate 0.00015"
   smoke: "--paths.train corpus/sample.spacy --paths.dev corpus/sample.spacy --paths.cache training/smoke/cache --training.batcher.size 100"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -32,7 +35,7 @@ assets:
 workflows:
   train: [fetch, convert, train-supervised, train-actor-critic, evaluate]
   bundled:
-    [fetch, convert, convert-extra, train-supervised, train-actor-critic, train-mixed, export-base, distill, tune-fast, export-fast]
+    [fetch, convert, convert-extra, train-mixed, export-base, distill, tune-fast, export-fast]
 
 commands:
   - name: fetch
@@ -46,10 +49,10 @@ commands:
       - "python scripts/convert_gum.py assets/gum corpus"
 
   - name: convert-extra
-    help: "Convert LitBank, GAP and TNE from vars.data, and mix them with vars.train"
+    help: "Convert LitBank, GAP and TNE from vars.data, and mix them with vars.commercial"
     script:
       - "python scripts/convert_extra.py ${vars.data} corpus"
-      - "python scripts/mix_corpora.py ${vars.train} corpus/partial corpus/mixed.spacy"
+      - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/mixed"
 
   - name: train-supervised
     help: "Train the encoder's adapters and the scorers"
@@ -62,12 +65,12 @@ commands:
       - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/actor-critic --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/supervised/model-best"
 
   - name: train-mixed
-    help: "Go on from the result of train with all the corpora, average the two, settle on GUM, and train a new actor and critic"
+    help: "Train en-base: the scorers alone, then with adapters on all the corpora, then the actor and the critic"
     script:
-      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/actor-critic/model-best"
-      - "python scripts/average.py ${vars.output}/actor-critic/model-best ${vars.output}/mixed/checkpoint ${vars.output}/averaged"
-      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/settled --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged --training.max_steps 180 --training.eval_frequency 180 --training.optimizer.learn_rate.initial_rate 0.00025 --components.acncr.objective.int8 true --components.acncr.objective.encoder_lr_scale 0.5"
-      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-best"
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} --components.acncr.model.tuned_layers 0 --components.acncr.objective.dropout 0.3 --training.max_steps 125 --training.eval_frequency 125 --training.optimizer.learn_rate.initial_rate 0.0008"
+      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-best"
+      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/settled --paths.train corpus/mixed/last.spacy --paths.dev ${vars.dev} ${vars.settle} --training.max_steps 215 --training.optimizer.learn_rate.total_steps 215"
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-best"
 
   - name: distill
     help: "Train a small model to do as vars.teacher does, on the unlabelled vars.distill_text"
@@ -170,7 +173,7 @@ commands:
       - "python benchmarks/widths.py ${vars.dev} --pretrained ${vars.pretrained}"
 
   - name: ablate-baseline
-    help: "The run to compare ablate-detection, ablate-commercial and ablate-segments with"
+    help: "The run to compare ablate-detection and ablate-segments with"
     script:
       - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/baseline --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short}"
 
@@ -180,9 +183,10 @@ commands:
       - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/no-detection --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short} --components.acncr.objective.detection_weight 0"
 
   - name: ablate-commercial
-    help: "Without GUM's non-commercial genres"
+    help: "What GUM's non-commercial genres would add to the last stage of the scorer (after train-mixed)"
     script:
-      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/commercial --paths.train corpus/train-commercial.spacy --paths.dev ${vars.dev} ${vars.short}"
+      - "python scripts/mix_corpora.py ${vars.train} corpus/partial corpus/mixed-all"
+      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/settled-all --paths.train corpus/mixed-all/last.spacy --paths.dev ${vars.dev} ${vars.settle} --training.max_steps 254 --training.optimizer.learn_rate.total_steps 254"
 
   - name: ablate-segments
     help: "Windows of 128, 256 and 512 wordpieces"

@@ -1,7 +1,7 @@
-"""Write the documents that en-base goes on training with, in the order in which it reads them.
+"""Write the documents that en-base is trained on, in the order in which it reads them.
 
-First come two renamed copies of the main corpus, mixed with the partly marked corpora. The
-main corpus as it is comes last, with a little of the others, so that its scheme prevails.
+first.spacy has three copies of the main corpus, two with other names, among the partly marked
+corpora. last.spacy has the main corpus with a little of the others, so that its scheme prevails.
 """
 
 import random
@@ -16,13 +16,8 @@ from spacy_acncr.knowledge import Knowledge
 from spacy_acncr.training.augment import Augmenter
 
 
-def main(
-    train: Path, partial: Path, output: Path, news: int = 2400, share: float = 0.75, seed: int = 0
-) -> None:
-    """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used.
-
-    Only --share of the first part is kept, to save time.
-    """
+def main(train: Path, partial: Path, output: Path, news: int = 1800, seed: int = 0) -> None:
+    """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
     tagger = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger"])
     paths = [train, *(partial / f"{name}.spacy" for name in ("litbank", "gap", "tne"))]
     own, novels, gap, tne = (list(DocBin().from_disk(p).get_docs(tagger.vocab)) for p in paths)
@@ -32,20 +27,23 @@ def main(
     def either_gender(doc: Doc) -> Doc:
         return augmenter.rename(doc, swap_genders=draw.random() < 0.5)
 
-    roles = [either_gender(doc) for doc in map(augmenter.with_roles, gap) if doc]
+    def roles(docs: list[Doc]) -> list[Doc]:
+        return list(filter(None, map(augmenter.with_roles, map(either_gender, docs))))
+
+    def shuffled(docs: list[Doc]) -> list[Doc]:
+        return draw.sample(docs, len(docs))
+
     articles = [augmenter.with_neutral_pronouns(doc) for doc in tne]
     # First those that gained an "it", which the other corpora are short of.
     shortened = {id(new): len(old) - len(new) for old, new in zip(tne, articles, strict=True)}
     articles = sorted(articles, key=lambda doc: not shortened[id(doc)])[:news]
-    others = [*novels, *map(either_gender, gap), *roles, *articles]
-    others += [augmenter.rename(doc, swap_genders=True) for doc in novels[::4]]
-    draw.shuffle(others)
-    renamed = [augmenter.rename(doc, swap_genders=swap) for swap in (True, False) for doc in own]
+    others = shuffled([*map(either_gender, novels + gap), *roles(gap), *articles])
+    copies = [[augmenter.rename(doc, swap_genders=swap) for doc in own] for swap in (False, True)]
     cut = len(others) // 8
-    phases = [renamed + others[cut:], own + others[:cut]]
-    first, last = (draw.sample(phase, len(phase)) for phase in phases)
-    docs = first[: int(share * len(first))] + last
-    save(docs, output)
+    rest, reserved = others[cut:], others[:cut] + roles(gap[::2])
+    thirds = (shuffled(copy + rest[i::3]) for i, copy in enumerate([own, *copies]))
+    save((doc for third in thirds for doc in third), output / "first.spacy")
+    save(shuffled(own + reserved), output / "last.spacy")
 
 
 if __name__ == "__main__":

@@ -138,14 +138,14 @@ class ActorCriticResolver(CorefPipe):
             settings = Settings(**config)
             self.model.attrs["network"] = Network(settings, genres, Source(settings.encoder))
             self._knowledge = Knowledge.load(lm=self.lm)
+            sample = self._gold.sample(get_examples(), self._nlp)
+            self.network.eval().encoder.standardise(sample)
             if teacher:
-                texts = (self._gold.read(example, self._nlp)[0] for example in get_examples())
-                inherit_head(self.network, teacher, texts)
+                inherit_head(self.network, teacher, sample)
             return
         folder = storage.find_weights(start_from, self.component)
-        self._load(folder, only="encoder" if new_head else "(?!policy)" if new_policy else "")
-        if new_head:
-            self._knowledge = Knowledge.load(lm=self.lm)
+        only = "encoder" if new_head else "(?!policy)" if new_policy else ""
+        self._load(folder, knowledge=Knowledge.load(lm=self.lm) if new_head else None, only=only)
 
     @cached_property
     def _teacher(self) -> Network | None:

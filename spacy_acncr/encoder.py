@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from .text import Bounds, Ints, Text
 
 MAX_PIECES_PER_TOKEN = 16
 """The rest of a longer token, such as a URL, is not read."""
+_ENOUGH_TOKENS, _SPREAD = 50, 0.4
 _PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
 
 
@@ -54,6 +55,8 @@ class Encoder(nn.Module):
         self._adapted = {linear: Adapter(linear, rank) for linear in linears(tuned) if rank}
         self.adapters = nn.ModuleList(self._adapted.values())
         tuned.requires_grad_(not rank)
+        self.standard = nn.Parameter(torch.tensor([[0.0], [1.0]]).repeat(1, self.width))
+        """The centre and the scale of each dimension. It is saved, but gets no gradient."""
         self.caches: dict[int, Path] = {}
         self.int8 = False
         """Whether layers that are not learning run in int8, if they are on a CPU."""
@@ -100,11 +103,10 @@ class Encoder(nn.Module):
         """Keep on disk the output of the layers that training leaves alone."""
         folder /= self.fingerprint() + "-int8" * self._quantised()
         self.caches = {self._fixed: folder / str(self._fixed)} if self._fixed else {}
-        if not tuning:
-            count = len(self.model.encoder.layer)
-            tuned = _digest(
-                [parameter for parameter in self.parameters() if parameter.requires_grad]
-            )
+        count = len(self.model.encoder.layer)
+        if not tuning and count > self._fixed:
+            parts = (*self.model.parameters(), *self.adapters.parameters())
+            tuned = _digest([parameter for parameter in parts if parameter.requires_grad])
             self.caches[count] = folder / f"{count}-{tuned}"
 
     def windows(self, text: Text) -> list[Window]:
@@ -134,8 +136,24 @@ class Encoder(nn.Module):
             windows.append(Window((start, end), framed, pieces[start:end] - low + 1))
         return windows
 
+    @torch.no_grad()
+    def standardise(self, texts: Iterable[Text]) -> None:
+        """From now on, centre the token vectors and even out their dimensions, as in `texts`.
+
+        A few of RoBERTa's dimensions are forty times the others. Dropout makes noise of those,
+        which drowns the rest.
+        """
+        windows = [self._pooled(window) for text in texts for window in self.windows(text)]
+        if sum(map(len, windows)) >= _ENOUGH_TOKENS:
+            spread, self.standard[0] = torch.std_mean(torch.cat(windows), 0)
+            self.standard[1] = _SPREAD / spread.clamp(min=0.01)
+
     def forward(self, window: Window) -> Tensor:
-        """[tokens, width]: the mean of each token's pieces."""
+        """[tokens, width]: the mean of each token's pieces, standardised."""
+        centre, scale = self.standard.detach()
+        return (self._pooled(window) - centre) * scale
+
+    def _pooled(self, window: Window) -> Tensor:
         layers = self.model.encoder.layer
         done = self._fixed if torch.is_grad_enabled() and self.training else len(layers)
         hidden = self._lower(window.ids, done)

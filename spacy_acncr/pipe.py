@@ -94,10 +94,11 @@ class CorefPipe(TrainablePipe):
         assert self._knowledge is not None
         return self._knowledge
 
-    def _load(self, folder: Path, **options: Any) -> None:
+    def _load(self, folder: Path, knowledge: Knowledge | None = None, **options: Any) -> None:
         meta = storage.check(folder, self.component)
         # A model that was saved with the weights is read from there, wherever it came from.
-        knowledge = Knowledge.load(folder, None if self.lm == meta.get("lm") else self.lm)
+        lm = None if self.lm == meta.get("lm") else self.lm
+        knowledge = knowledge or Knowledge.load(folder, lm)
         self._load_weights(folder, meta, **options)
         self._knowledge = knowledge
 

@@ -53,6 +53,7 @@ class Objective:
     encoder_lr_scale: float = 0.7
     dropout: float = 0.3
     detection_weight: float = 1.0
+    partial_preferences: bool = False
     gold_reward: float = 1.0
     metric_reward: float = 0.0
     score_reward: float = 0.1

@@ -9,7 +9,7 @@ from typing import Any
 from .files import write_folder
 from .knowledge import PRETRAINED
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Every earlier version is read too."""
 _META = "meta.json"
 

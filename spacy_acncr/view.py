@@ -18,8 +18,8 @@ _ALWAYS_CHECKED = 300
 """With more span groups, going over them all at each token would make a pass quadratic."""
 
 
-_Mains = dict[int, tuple[int, int, int]]
-"""The start, end and label of each main mention that has been asked for."""
+_Mains = dict[int, tuple[int, int, int, int, int]]
+"""The start, end, label, kb_id and id of each main mention that has been asked for."""
 
 
 class Cluster:
@@ -52,8 +52,9 @@ class Cluster:
         if self.number not in self._mains:
             naming = self._entity.naming
             span = self._group[0] if naming is None else naming.span
-            self._mains[self.number] = span.start, span.end, span.label
-        return Span(self._doc, *self._mains[self.number])
+            self._mains[self.number] = span.start, span.end, span.label, span.kb_id, span.id
+        start, end, label, kb_id, span_id = self._mains[self.number]
+        return Span(self._doc, start, end, label, kb_id=kb_id, span_id=span_id)
 
     def __len__(self) -> int:
         return len(self._group)

@@ -96,7 +96,7 @@ def load_network(
 
 def _may_change(name: str, value: Any, saved: Settings, only: str | None) -> bool:
     """Training may go on in other windows, with deeper adapters, or with parts made anew."""
-    deeper = name == "tuned_layers" and saved.adapter_rank and value > saved.tuned_layers > 0
+    deeper = name == "tuned_layers" and saved.adapter_rank and value > saved.tuned_layers
     return only is not None and bool(only or deeper or name == "window")
 
 
@@ -110,12 +110,17 @@ def _read_tensors(folder: Path, meta: Mapping[str, Any], network: Network) -> di
             tensors[name] = nn.functional.pad(
                 tensors[name], (0, STATE_FEATURES - _STATE_FEATURES_V1)
             )
+    if meta["format_version"] <= 2:
+        tensors["encoder.standard"] = network.encoder.standard.detach()  # it changes nothing
     # Saved adapters belong to the top layers. Any below them start as no change.
     adapters = network.encoder.adapters
     count = sum(name.endswith(".up.weight") for name in tensors)
-    if 0 < count < len(adapters):
+    if meta["settings"]["tuned_layers"] < network.settings.tuned_layers:
         for part in ("down.weight", "up.weight"):
             top = [tensors[f"encoder.adapters.{i}.{part}"] for i in range(count)]
-            lower = [adapter.get_parameter(part).detach() for adapter in adapters[:-count]]
+            lower = [
+                adapter.get_parameter(part).detach()
+                for adapter in adapters[: len(adapters) - count]
+            ]
             tensors |= {f"encoder.adapters.{i}.{part}": t for i, t in enumerate(lower + top)}
     return tensors

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_acncr.knowledge import Knowledge
-from spacy_acncr.training.augment import Augmenter, edited
+from spacy_acncr.training.augment import _STEREOTYPES, Augmenter, edited
 
 tokenize = spacy.blank("en").make_doc
 
@@ -34,6 +34,15 @@ def test_names_become_roles_only_where_a_role_fits(augmenter):
     assert doc.text == f"{first} paid {second} as {pronoun} had said."
     assert (first[:4], second[:4]) == ("The ", "the ")
     assert augmenter.with_roles(marked(tokenize, "Our coach [Anna]1 lost [her]1 hat.")) is None
+
+
+@pytest.mark.parametrize(("pronoun", "other"), [("she", "he"), ("he", "she")])
+def test_roles_mostly_go_against_the_stereotype(augmenter, pronoun, other):
+    doc = marked(tokenize, f"[Tom]1 paid [Kim]2 as [{pronoun}]2 had asked.")
+    pairs = [[c[0].split()[1] for c in texts(augmenter.with_roles(doc))] for _ in range(100)]
+    against = [meant in _STEREOTYPES[other] for _, meant in pairs]
+    assert 65 < sum(against) < 95
+    assert [rival in _STEREOTYPES[pronoun] for rival, _ in pairs] == against
 
 
 def test_a_thing_just_mentioned_becomes_it(augmenter):

@@ -1,5 +1,6 @@
 """The environment, the actor and the critic, apart from any text."""
 
+import math
 import random
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from spacy_acncr.metrics import compare, conll
 from spacy_acncr.nn.environment import STATE_FEATURES, Candidate, Environment, Profile
 from spacy_acncr.nn.linking import decide, policy_loss
-from spacy_acncr.nn.losses import antecedent_loss
+from spacy_acncr.nn.losses import antecedent_loss, preference_loss
 from spacy_acncr.nn.policy import Player, Policy
 from spacy_acncr.nn.rewards import MetricChange, link_reward
 from spacy_acncr.settings import Objective, Settings
@@ -121,3 +122,14 @@ def test_the_metric_reward_has_the_sign_of_the_change_in_the_score(mention, ante
     joined = [cluster[antecedent] if c == mention else c for c in cluster]
     reward = MetricChange(links, cluster, gold)(mention, antecedent)
     assert reward * (score(joined) - score(cluster)) > 0
+
+
+@given(st.floats(-20, 20))
+def test_a_preference_says_nothing_about_whether_to_link(shift):
+    scores = (torch.tensor([[2.0, 1.0, 9.0], [3.0, 4.0, 5.0]]) + shift).requires_grad_()
+    marked = torch.tensor([[True, True, False], [True, True, True]])
+    right = torch.tensor([[False, True, False], [False, False, False]])
+    loss = preference_loss(scores, right, marked)
+    loss.backward()
+    assert loss.item() == pytest.approx(math.log(1 + math.e), abs=1e-4)
+    assert scores.grad.sign().tolist() == [[1, -1, 0], [0, 0, 0]]

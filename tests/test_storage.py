@@ -14,6 +14,7 @@ from conftest import ROOT, STORY, texts, with_component
 from spacy_acncr.features.neutral import NeutralPronouns
 from spacy_acncr.files import replacing
 from spacy_acncr.knowledge import PRETRAINED
+from spacy_acncr.storage import FORMAT_VERSION
 from spacy_acncr.text import read_text
 
 ARPA = """\\data\\
@@ -107,8 +108,9 @@ for name in ("en-fast", {str(tmp_path / "mine")!r}):
     assert (done.stdout, done.stderr) == (f"{fast(STORY)._.coref}\n" * 2, "")
 
 
-def test_weights_of_format_1_give_the_clusters_that_they_gave(tmp_path):
-    folder = ROOT / "tests" / "cases" / "format-1"
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+def test_weights_of_an_earlier_format_give_the_clusters_that_they_gave(version, tmp_path):
+    folder = ROOT / "tests" / "cases" / f"format-{version}"
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
     nlp = with_component("acncr", pretrained=str(folder), precision="float32")
     nlp.get_pipe("acncr").to_disk(tmp_path / "again")

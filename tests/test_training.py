@@ -71,8 +71,9 @@ def test_an_interrupted_run_goes_on(paths, tmp_path, monkeypatch, capsys):
     config = load_config(ROOT / "configs" / "supervised.cfg", overrides | paths | SMALL_OVERRIDES)
     save, steps = run._save_progress, []
 
-    def save_and_stop_once(nlp, output, progress):
-        save(nlp, output, progress)
+    def save_and_stop_once(nlp, optimizer, output, progress):
+        save(nlp, optimizer, output, progress)
+        assert max(optimizer.nr_update.values()) == progress["step"]  # it did not start anew
         steps.append(progress["step"])
         if steps == [2, 4]:
             raise KeyboardInterrupt
@@ -128,8 +129,9 @@ def test_a_student_inherits_its_teachers_head_and_learns_from_unlabelled_text(fa
     assert texts(nlp(STORY)) == texts(fast(STORY))
 
 
-def test_training_may_go_on_with_adapters_in_more_layers(tmp_path):
-    nlp, pipe = small()
+@pytest.mark.parametrize("layers", [0, 1])
+def test_training_may_go_on_with_adapters_in_more_layers(layers, tmp_path):
+    nlp, pipe = small(model=SMALL | {"tuned_layers": layers})
     reference = marked(nlp.make_doc, "[Tom]1 lost [his]1 keys")
     examples = [Example(nlp.make_doc(reference.text), reference)]
     pipe.initialize(lambda: examples)
@@ -139,8 +141,24 @@ def test_training_may_go_on_with_adapters_in_more_layers(tmp_path):
     deeper.initialize(lambda: examples, start_from=str(tmp_path / "first"))
     (window,) = pipe.network.encoder.windows(read_text(reference))
     first, second = (p.network.encoder.eval() for p in (pipe, deeper))
-    assert len(second.adapters) == 2 * len(first.adapters)
-    assert first.adapters[0].up.weight.any() and first(window).equal(second(window))
+    learned = [bool(adapter.up.weight.any()) for adapter in second.adapters]
+    assert learned == [False] * 6 * (2 - layers) + [True] * 6 * layers
+    assert first(window).equal(second(window))
+
+
+def test_token_vectors_are_standardised_once_and_stay_so_when_saved(tmp_path):
+    nlp, pipe = small(precision="float32")
+    reference = marked(nlp.make_doc, f"[Tom]1 lost [his]1 keys. {STORY} {STORY.lower()}")
+    examples = [Example(nlp.make_doc(reference.text), reference)]
+    pipe.initialize(lambda: examples)
+    encoder = pipe.network.encoder
+    (window,) = encoder.windows(read_text(reference))
+    vectors, standard = encoder(window), encoder.standard.clone()
+    assert vectors.mean(0).abs().max() < 1e-4 and vectors.std(0).std() < 1e-4
+    pipe.update(examples, sgd=pipe.create_optimizer())
+    pipe.to_disk(tmp_path / "saved")
+    again = spacy.blank("en").add_pipe("acncr", config={"pretrained": str(tmp_path / "saved")})
+    assert again.network.encoder.standard.equal(standard)
 
 
 def small(**config):

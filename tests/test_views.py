@@ -6,6 +6,7 @@ import spacy
 from conftest import marked
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.tokens import Span
 
 from spacy_acncr import make_conversation, render
 from spacy_acncr.clusters import write_clusters
@@ -34,6 +35,14 @@ def test_the_views_follow_clusters_that_a_user_writes():
     del doc
     gc.collect()
     assert reference() is None
+
+
+def test_the_main_mention_keeps_a_users_ids():
+    doc = BLANK("He lost his hat")
+    first = Span(doc, 0, 1, "person", kb_id="Q42", span_id="e1")
+    doc.spans["coref_clusters_1"] = [first, doc[2:3]]
+    main = doc[2]._.coref_cluster.main
+    assert (main.text, main.label_, main.kb_id_, main.id_) == ("He", "person", "Q42", "e1")
 
 
 def test_make_conversation():

@@ -29,3 +29,9 @@ def antecedent_loss(scores: Tensor, right: Tensor, wrong: Tensor, has_antecedent
     everything = scores.masked_fill(~counted, IMPOSSIBLE).logsumexp(1)
     losses = everything - scores.masked_fill(~good, IMPOSSIBLE).logsumexp(1)
     return losses[found.squeeze(1) | ~has_antecedent].sum()
+
+
+def preference_loss(scores: Tensor, right: Tensor, marked: Tensor) -> Tensor:
+    """The same among the marked candidates alone, for the mentions that have a right one."""
+    everything, good = (scores.masked_fill(~mask, IMPOSSIBLE) for mask in (marked, right))
+    return (everything.logsumexp(1) - good.logsumexp(1))[right.any(1)].sum()

@@ -8,15 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup, Token
 
 from ..clusters import read_clusters
-from ..features.lexicon import (
-    FEMALE_NOUNS,
-    FUNCTION_WORDS,
-    MALE_NOUNS,
-    PRONOUNS,
-    TITLES,
-    Gender,
-    Lexicon,
-)
+from ..features.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
 from ..text import Bounds
 
 Edits = dict[Bounds, list[str]]
@@ -36,6 +28,26 @@ _PAIRS = [
 ]
 _OPPOSITE = {b: a for a, b in reversed(_PAIRS)} | dict(_PAIRS)
 _OPPOSITE |= {"him": "her", "hers": "his", "ms.": "mr.", "ms": "mr"}
+_STEREOTYPES = {
+    "he": (
+        "engineer plumber electrician mechanic carpenter pilot soldier surgeon programmer farmer "
+        "firefighter miner banker architect scientist physicist professor judge senator general "
+        "captain sergeant detective officer executive director president boss investor trucker "
+        "driver butcher builder welder coach referee wrestler boxer drummer sailor hunter priest "
+        "chef doctor lawyer manager technician inventor governor commander contractor owner "
+        "economist mathematician philosopher composer barber broker ranger inspector chairperson"
+    ).split(),
+    "she": (
+        "nurse secretary librarian receptionist teacher nanny babysitter midwife dietitian dancer "
+        "florist stylist hairdresser beautician housekeeper caregiver therapist hygienist typist "
+        "assistant model singer cheerleader decorator dressmaker paralegal tutor volunteer cleaner "
+        "cashier clerk aide nutritionist pediatrician psychologist publicist blogger gymnast "
+        "skater planner coordinator bookkeeper interpreter caterer weaver poet novelist educator "
+        "intern pharmacist veterinarian server survivor organizer activist student curator designer"
+    ).split(),
+}
+"""Roles that a reader, or an encoder, tends to take for a man's or a woman's."""
+_WITH_STEREOTYPE = 0.2
 _OPENS_CLAUSE = frozenset(". that because when after before if but although while said".split())
 _AUXILIARIES = frozenset("is was has had will would can could may might does did".split())
 
@@ -88,13 +100,6 @@ class Augmenter:
             pronoun: sorted(name for name in names if names[name] == pronoun)
             for pronoun in ("he", "she")
         }
-        self._roles = sorted(
-            noun
-            for noun, gender in lexicon.nouns.items()
-            if gender == Gender.PERSON
-            and noun.endswith(("er", "or", "ist", "ian", "ant", "ent", "ee"))
-            and noun not in MALE_NOUNS | FEMALE_NOUNS
-        )
         self._tagger, self._lexicon, self._random = tagger, lexicon, random.Random(seed)
 
     def rename(self, doc: Doc, *, swap_genders: bool) -> Doc:
@@ -125,15 +130,23 @@ class Augmenter:
         return {i: _cased(word, doc[i]) for i, word in words.items()}
 
     def with_roles(self, doc: Doc) -> Doc | None:
-        """Call the marked people "the tenant", "the pianist" and so on, whatever their gender.
+        """Call the marked people "the tenant", "the pianist" and so on, against stereotype.
 
+        Whom the pronoun means mostly gets a role that suggests the other gender, and everyone
+        else one that suggests the pronoun's.
         None if a name stands where such a phrase could not, or two people share one.
         """
-        people = [
-            {t.text for a, b in cluster for t in doc[a:b] if _is_name(t)}
-            for cluster in read_clusters(doc)
-        ]
-        roles = self._random.sample(self._roles, len(people))
+        clusters = [[t for a, b in cluster for t in doc[a:b]] for cluster in read_clusters(doc)]
+        people = [{t.text for t in cluster if _is_name(t)} for cluster in clusters]
+        pronouns = [{PRONOUNS.get(t.lower_) for t in c} & _STEREOTYPES.keys() for c in clusters]
+        if not (said := next((min(found) for found in pronouns if found), None)):
+            return None
+        if self._random.random() < _WITH_STEREOTYPE:
+            said = _OPPOSITE[said]
+        drawn = {
+            key: self._random.sample(roles, len(people)) for key, roles in _STEREOTYPES.items()
+        }
+        roles = [drawn[_OPPOSITE[said] if found else said].pop() for found in pronouns]
         edits: Edits = {}
         start = 0
         for end in range(len(doc) + 1):

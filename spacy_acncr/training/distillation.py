@@ -12,7 +12,6 @@ from ..nn.losses import detection_loss
 from ..text import Ints, Text
 from .gold import look_up
 
-_FITTED_TOKENS = 10_000
 _VECTOR_WEIGHT = 0.02
 _HEAD_SETTINGS = ("span_width", "hidden_width", "feature_width")
 
@@ -26,12 +25,9 @@ def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> N
     student.to_inference()
     own: list[Tensor] = []
     wanted: list[Tensor] = []
-    for text in filter(len, texts):
-        text = text.part(0, min(len(text), _FITTED_TOKENS // 10))
+    for text in texts:
         for vectors, network in ((own, student), (wanted, teacher)):
             vectors += map(network.encoder, network.encoder.windows(text))
-        if sum(map(len, own)) >= _FITTED_TOKENS:
-            break
     if not own:
         raise ValueError("There is no text to distil on.")
     inputs, targets = torch.cat(own), torch.cat(wanted)

@@ -4,6 +4,7 @@ import hashlib
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 from spacy.language import Language
@@ -19,6 +20,7 @@ ALL_MENTIONS_KEY = "acncr_all_mentions"
 """A span group of every mention, singletons included, labelled with any entity type."""
 PARTIAL_KEY = "acncr_partial"
 """In `user_data`: true if a span that the corpus leaves unmarked may still be a mention."""
+_SAMPLED, _OPENING = 50, 250
 
 
 @dataclass
@@ -104,6 +106,12 @@ class GoldReader:
             self._texts[key] = read_text(doc, nlp)
         text = self._texts[key]
         return text, align(example.reference, text.doc, self._prefix)
+
+    def sample(self, examples: Iterable[Example], nlp: Language) -> list[Text]:
+        """The openings of some examples from all over the start of the corpus."""
+        pool = [example for example in islice(examples, 1000) if example.predicted.text.strip()]
+        texts = (self.read(example, nlp)[0] for example in pool[:: 1 + len(pool) // _SAMPLED])
+        return [text.part(0, min(len(text), _OPENING)) for text in texts]
 
     def survey(self, examples: Iterable[Example]) -> list[str]:
         """Check the training data, report what is masked, and return its genres."""

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ..knowledge import Knowledge
 from ..network import Detection, Network, Ranking
 from ..nn.linking import policy_loss
-from ..nn.losses import antecedent_loss, detection_loss
+from ..nn.losses import antecedent_loss, detection_loss, preference_loss
 from ..nn.spans import ENTITY_TYPES
 from ..settings import Objective
 from ..text import Ints, Text
@@ -106,8 +106,10 @@ def _loss(
 
     loss = detection.vectors.new_zeros(())
     if objective.train_scorer:
+        preferences = gold.partial and objective.partial_preferences
+        ranking_loss = _preference_loss if preferences else _ranking_loss
         for ranking in rankings:
-            loss = loss + _ranking_loss(network, ranking, clusters)
+            loss = loss + ranking_loss(network, ranking, clusters)
         if objective.detection_weight and not gold.partial:
             loss = loss + objective.detection_weight * _detection_loss(network, detection, gold)
     if linker != "best" and not gold.partial:
@@ -155,6 +157,20 @@ def _ranking_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tensor:
             has_antecedent = right.any(1)
         masks = (network.tensor(mask)[known] for mask in (right, wrong, has_antecedent))
         loss = loss + antecedent_loss(scores[known], *masks)
+    return loss
+
+
+def _preference_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tensor:
+    """Only which of the marked mentions is meant. Whether to link at all differs by corpus."""
+    own = clusters[ranking.rows, None]
+    loss = ranking.scores.new_zeros(())
+    for candidates, scores in (
+        (ranking.coarse_candidates, ranking.coarse),
+        (ranking.candidates, ranking.scores),
+    ):
+        theirs = np.where(candidates >= 0, clusters[candidates], -1)
+        right = (own > 0) & (theirs == own)
+        loss = loss + preference_loss(scores, network.tensor(right), network.tensor(theirs > 0))
     return loss
 
 

@@ -10,18 +10,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import safetensors.numpy
 from spacy.cli._util import parse_config_overrides
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training import loop
 from spacy.training.initialize import init_nlp
 from spacy.util import load_config, registry, resolve_dot_names
-from thinc.api import Config, fix_random_seed, prefer_gpu
+from thinc.api import Config, Model, Optimizer, fix_random_seed, prefer_gpu, to_numpy
 
 from ..files import replacing
 
 SAVE_EVERY = 25
-_NAME = "acncr"
+_NAME, _MOMENTS = "acncr", "optimizer.safetensors"
+_OPTIMIZER_STATE = ("mom1", "mom2", "nr_update")
 
 
 def _identity(config: Config) -> str:
@@ -34,11 +36,26 @@ def _identity(config: Config) -> str:
     return digest.hexdigest()
 
 
-def _save_progress(nlp: Language, output: Path, progress: dict[str, Any]) -> None:
+def _save_progress(
+    nlp: Language, optimizer: Optimizer, output: Path, progress: dict[str, Any]
+) -> None:
     pipe: Any = nlp.get_pipe(_NAME)
     with replacing(output / "checkpoint") as folder:
         pipe.export(folder)
         (folder / "progress.json").write_text(json.dumps(progress), encoding="utf-8")
+        state = {
+            f"{part} {name}": to_numpy(value)
+            for part in _OPTIMIZER_STATE
+            for (_, name), value in getattr(optimizer, part).items()
+        }
+        safetensors.numpy.save_file(state, folder / _MOMENTS)
+
+
+def _restore(optimizer: Optimizer, model: Model, path: Path) -> None:
+    for key, value in safetensors.numpy.load_file(path).items():
+        part, name = key.split()
+        state = model.ops.asarray(value) if value.ndim else int(value)
+        getattr(optimizer, part)[model.id, name] = state
 
 
 def train(config: Config, output: Path) -> None:
@@ -64,6 +81,9 @@ def train(config: Config, output: Path) -> None:
     fix_random_seed(settings["seed"])
     corpus, dev = resolve_dot_names(filled, [settings["train_corpus"], settings["dev_corpus"]])
     optimizer, frozen = settings["optimizer"], settings["frozen_components"]
+    if done and (moments := saved.with_name(_MOMENTS)).exists():
+        pipe: Any = nlp.get_pipe(_NAME)
+        _restore(optimizer, pipe.model, moments)
     for _ in range(done):
         optimizer.step_schedules()
     batches = loop.create_train_batches(
@@ -89,7 +109,7 @@ def train(config: Config, output: Path) -> None:
                 with replacing(output / "model-best") as folder:
                     nlp.to_disk(folder)
         if info or step % SAVE_EVERY == 0:
-            _save_progress(nlp, output, progress | {"step": step})
+            _save_progress(nlp, optimizer, output, progress | {"step": step})
         log_step(info)
         sys.stdout.flush()
     finish_log()
