@@ -165,7 +165,7 @@ commands:
   - name: ablate-linker
     help: "Actor-critic against a supervised LSTM and the best score, with three seeds"
     script:
-      - "python benchmarks/linkers.py ${vars.train} ${vars.dev} --pretrained ${vars.pretrained}"
+      - "python benchmarks/linkers.py ${vars.commercial} ${vars.dev} --pretrained ${vars.pretrained}"
 
   - name: ablate-width
     help: "Mention detection by span width"

@@ -115,6 +115,7 @@ def explain(
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
     mention = bounds.index(span)
     plausible = non_crossing(detection, span) & (detection.logits.amax(1) > -3).cpu().numpy()
+    plausible &= detection.bounds[:, 0] < span[0]  # not a longer phrase that opens with it
     rankings = network.rank(text, knowledge, detection, text.genre)
     ranking = next(ranking for ranking in rankings if mention <= ranking.rows[-1])
     row = mention - ranking.rows[0]

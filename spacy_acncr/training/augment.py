@@ -138,7 +138,7 @@ class Augmenter:
         """
         clusters = [[t for a, b in cluster for t in doc[a:b]] for cluster in read_clusters(doc)]
         people = [{t.text for t in cluster if _is_name(t)} for cluster in clusters]
-        pronouns = [{PRONOUNS.get(t.lower_) for t in c} & _STEREOTYPES.keys() for c in clusters]
+        pronouns = [{PRONOUNS.get(t.lower_, "") for t in c} & _STEREOTYPES.keys() for c in clusters]
         if not (said := next((min(found) for found in pronouns if found), None)):
             return None
         if self._random.random() < _WITH_STEREOTYPE:

@@ -52,7 +52,8 @@ def _save_progress(
 
 
 def _restore(optimizer: Optimizer, model: Model, path: Path) -> None:
-    for key, value in safetensors.numpy.load_file(path).items():
+    saved: dict[str, Any] = safetensors.numpy.load_file(path)
+    for key, value in saved.items():
         part, name = key.split()
         state = model.ops.asarray(value) if value.ndim else int(value)
         getattr(optimizer, part)[model.id, name] = state
