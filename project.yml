@@ -81,7 +81,7 @@ commands:
   - name: tune-fast
     help: "Tune the distilled model on gold clusters, then train its actor and critic"
     script:
-      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/distilled/model-best --training.max_steps 450 --training.eval_frequency 225 --training.optimizer.learn_rate.initial_rate 0.0004 --components.acncr.objective.encoder_lr_scale 0.3 --components.acncr.objective.dropout 0.15"
+      - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/distilled/model-best --training.max_steps 450 --training.eval_frequency 225 --training.optimizer.@optimizers Adam.v1 --training.optimizer.beta2 0.99 --training.optimizer.L2 0.01 --training.optimizer.learn_rate.initial_rate 0.0004 --components.acncr.objective.encoder_lr_scale 0.3 --components.acncr.objective.dropout 0.15"
       - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/fast/model-best"
 
   - name: evaluate

@@ -24,7 +24,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 
 class Muon(Optimizer):
-    """Muon (Jordan et al. 2024) for the matrices of layers, and Adam for all else.
+    """Muon for the matrices of layers, and Adam for all else.
 
     `torch.optim.Muon` works in bfloat16, which most CPUs lack.
     """
