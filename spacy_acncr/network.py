@@ -56,6 +56,10 @@ class Ranking(NamedTuple):
     neutral: NDArray[np.float32]
     """[rows, candidates, 2]: salience and compatibility; NaN where one does not apply."""
 
+    def stages(self) -> list[tuple[Ints, Tensor]]:
+        """The candidates with their scores, before rescoring and after."""
+        return [(self.coarse_candidates, self.coarse), (self.candidates, self.scores)]
+
 
 class Network(nn.Module):
     def __init__(self, settings: Settings, genres: Sequence[str], encoder_source: Source) -> None:

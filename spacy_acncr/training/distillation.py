@@ -75,8 +75,8 @@ def distillation_loss(
         loss = loss + detection_loss(logits, labels[look_up(spans, labelled, -1)])
     for ranking in student.rank(text, knowledge, own, None, voices=False):
         anaphors = match[ranking.rows]
-        loss = loss + _link_loss(links, anaphors, match, ranking.candidates, ranking.scores)
-        loss = loss + _link_loss(links, anaphors, match, ranking.coarse_candidates, ranking.coarse)
+        for candidates, scores in ranking.stages():
+            loss = loss + _link_loss(links, anaphors, match, candidates, scores)
     return loss
 
 

@@ -146,10 +146,7 @@ def _ranking_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tensor:
     own = clusters[ranking.rows, None]
     known = network.tensor(own[:, 0] >= 0)
     loss, has_antecedent = ranking.scores.new_zeros(()), None
-    for candidates, scores in (
-        (ranking.coarse_candidates, ranking.coarse),
-        (ranking.candidates, ranking.scores),
-    ):
+    for candidates, scores in ranking.stages():
         theirs = np.where(candidates >= 0, clusters[candidates], 0)
         right = (own > 0) & (theirs == own)
         wrong = ~right & ((theirs >= 0) | (own == 0))
@@ -164,10 +161,7 @@ def _preference_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tens
     """Only which of the marked mentions is meant. Whether to link at all differs by corpus."""
     own = clusters[ranking.rows, None]
     loss = ranking.scores.new_zeros(())
-    for candidates, scores in (
-        (ranking.coarse_candidates, ranking.coarse),
-        (ranking.candidates, ranking.scores),
-    ):
+    for candidates, scores in ranking.stages():
         theirs = np.where(candidates >= 0, clusters[candidates], -1)
         right = (own > 0) & (theirs == own)
         loss = loss + preference_loss(scores, network.tensor(right), network.tensor(theirs > 0))
