@@ -185,6 +185,31 @@ def test_awkward_documents_train_and_what_is_masked_is_counted(capsys):
     assert all(parameter.isfinite().all() for parameter in pipe.network.parameters())
 
 
+@pytest.mark.parametrize("mixed", [False, True])
+def test_unmarked_singletons_are_denied_only_if_no_document_marks_any(mixed):
+    nlp, pipe = small(linker="best")
+    plain, full = (marked(nlp.make_doc, "[Tom]1 lost [his]1 keys") for _ in range(2))
+    full.spans["acncr_all_mentions"] = [full[0:1], full[2:3], full[2:4]]
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in (plain, full)[: 1 + mixed]]
+    pipe.initialize(lambda: examples)
+    pipe.update(examples[:1])
+    corefers, is_mention = pipe.network.spans.cheap_output.bias.grad.tolist()
+    assert corefers != 0 and (is_mention == 0) == mixed
+
+
+def test_a_partial_document_can_teach_only_which_mention_is_meant():
+    nlp, pipe = small(linker="best", objective={"partial_preferences": True})
+    no_choice = marked(nlp.make_doc, "[Ann]1 met Eve, and [she]1 smiled")
+    choice = marked(nlp.make_doc, "[Ann]1 met [Eve]2, and [she]1 smiled")
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in (no_choice, choice)]
+    for example in examples:
+        example.reference.user_data["acncr_partial"] = True
+    spacy.util.fix_random_seed(0)
+    pipe.initialize(lambda: examples)
+    first, second = (pipe.update([example])["acncr"] for example in examples)
+    assert first == 0 < second
+
+
 def test_training_without_any_cluster_is_refused():
     nlp, _ = small()
     with pytest.raises(ValueError, match="No training document has clusters"):

@@ -32,6 +32,8 @@ class Gold:
     """The spans around gold mentions that are off token boundaries."""
     partial: bool = False
     genre: str | None = None
+    singletons_unknown: bool = False
+    """Other documents mark singletons and this one does not, so it cannot deny any."""
 
     def part(self, start: int, end: int) -> "Gold":
         def moved(spans: Iterable[Bounds]) -> dict[Bounds, Bounds]:
@@ -44,6 +46,7 @@ class Gold:
             set(moved(self.masked).values()),
             self.partial,
             self.genre,
+            self.singletons_unknown,
         )
 
 
@@ -92,6 +95,7 @@ class GoldReader:
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
         self._texts: dict[bytes, Text] = {}
+        self._has_singletons = False
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return GoldReader, (self._prefix,)
@@ -105,7 +109,9 @@ class GoldReader:
         if key not in self._texts:
             self._texts[key] = read_text(doc, nlp)
         text = self._texts[key]
-        return text, align(example.reference, text.doc, self._prefix)
+        gold = align(example.reference, text.doc, self._prefix)
+        gold.singletons_unknown = self._has_singletons and gold.all_mentions is None
+        return text, gold
 
     def sample(self, examples: Iterable[Example], nlp: Language) -> list[Text]:
         """The openings of some examples from all over the start of the corpus."""
@@ -122,6 +128,7 @@ class GoldReader:
             count = len({mention for cluster in clusters for mention in cluster})
             gold = align(reference, example.predicted, self._prefix)
             genres.add(gold.genre)
+            self._has_singletons |= ALL_MENTIONS_KEY in reference.spans
             documents += 1
             empty += not count
             mentions += count
