@@ -2,6 +2,7 @@
 
 first.spacy has three copies of the main corpus, two with other names, among the partly marked
 corpora. last.spacy has the main corpus with a little of the others, so that its scheme prevails.
+With --labelled there is one file, long.spacy, which has that corpus too and ends in the same way.
 """
 
 import random
@@ -11,39 +12,83 @@ import spacy
 import typer
 from convert_gum import save
 from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
 
 from spacy_acncr.knowledge import Knowledge
 from spacy_acncr.training.augment import Augmenter
 
 
-def main(train: Path, partial: Path, output: Path, news: int = 1800, seed: int = 0) -> None:
+def read(path: Path, vocab: Vocab) -> list[Doc]:
+    return list(DocBin().from_disk(path).get_docs(vocab))
+
+
+class Mixer:
+    def __init__(self, train: Path, partial: Path, seed: int) -> None:
+        tagger = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger"])
+        self.vocab = tagger.vocab
+        self.own = read(train, self.vocab)
+        self.novels, self.gap, self.tne = (
+            read(partial / f"{name}.spacy", self.vocab) for name in ("litbank", "gap", "tne")
+        )
+        named = [*self.own, *self.novels, *self.gap]
+        self.augmenter = Augmenter(named, tagger, Knowledge.load().lexicon, seed)
+        self.draw = random.Random(seed)
+
+    def shuffled(self, docs: list[Doc]) -> list[Doc]:
+        return self.draw.sample(docs, len(docs))
+
+    def renamed(self, docs: list[Doc], swapped: float = 0.5) -> list[Doc]:
+        """With other names, and in a share of the documents other genders."""
+        return [self.augmenter.rename(d, swap_genders=self.draw.random() < swapped) for d in docs]
+
+    def roles(self, docs: list[Doc]) -> list[Doc]:
+        return list(filter(None, map(self.augmenter.with_roles, self.renamed(docs))))
+
+    def news(self, count: int) -> list[Doc]:
+        """First the articles that gained an "it", which the other corpora are short of."""
+        pairs = [(self.augmenter.with_neutral_pronouns(doc), len(doc)) for doc in self.tne]
+        return [doc for doc, _ in sorted(pairs, key=lambda pair: len(pair[0]) == pair[1])[:count]]
+
+    def rounds(self, copies: list[list[Doc]], others: list[Doc]) -> list[Doc]:
+        """One copy after another, each shuffled with its share of the others."""
+        shares = (copy + others[i :: len(copies)] for i, copy in enumerate(copies))
+        return [doc for share in shares for doc in self.shuffled(share)]
+
+    def first_and_last(self, news: int) -> tuple[list[Doc], list[Doc]]:
+        partial = self.renamed(self.novels + self.gap) + self.roles(self.gap) + self.news(news)
+        others = self.shuffled(partial)
+        cut = len(others) // 8
+        copies = [self.own, self.renamed(self.own, 0), self.renamed(self.own, 1)]
+        last = self.own + others[:cut] + self.roles(self.gap[::2])
+        return self.rounds(copies, others[cut:]), self.shuffled(last)
+
+    def long(self, labelled: list[Doc], news: int) -> list[Doc]:
+        novels, gap = self.shuffled(self.novels)[::3], self.shuffled(self.gap)
+        partial = self.renamed(novels + gap[::2]) + self.roles(gap) + self.news(news // 3)
+        others = self.shuffled(partial)
+        cut = len(others) // 6
+        again = self.shuffled(self.renamed(labelled))
+        copies = [self.renamed(self.own, swapped) for swapped in (1, 0)]
+        third = len(again) // 3
+        last = self.own + again[: third // 2] + others[:cut]
+        return self.rounds(copies, labelled + again[-third:] + others[cut:]) + self.shuffled(last)
+
+
+def main(
+    train: Path,
+    partial: Path,
+    output: Path,
+    labelled: Path | None = None,
+    news: int = 1800,
+    seed: int = 0,
+) -> None:
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
-    tagger = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger"])
-    paths = [train, *(partial / f"{name}.spacy" for name in ("litbank", "gap", "tne"))]
-    own, novels, gap, tne = (list(DocBin().from_disk(p).get_docs(tagger.vocab)) for p in paths)
-    augmenter = Augmenter([*own, *novels, *gap], tagger, Knowledge.load().lexicon, seed)
-    draw = random.Random(seed)
-
-    def either_gender(doc: Doc) -> Doc:
-        return augmenter.rename(doc, swap_genders=draw.random() < 0.5)
-
-    def roles(docs: list[Doc]) -> list[Doc]:
-        return list(filter(None, map(augmenter.with_roles, map(either_gender, docs))))
-
-    def shuffled(docs: list[Doc]) -> list[Doc]:
-        return draw.sample(docs, len(docs))
-
-    articles = [augmenter.with_neutral_pronouns(doc) for doc in tne]
-    # First those that gained an "it", which the other corpora are short of.
-    shortened = {id(new): len(old) - len(new) for old, new in zip(tne, articles, strict=True)}
-    articles = sorted(articles, key=lambda doc: not shortened[id(doc)])[:news]
-    others = shuffled([*map(either_gender, novels + gap), *roles(gap), *articles])
-    copies = [[augmenter.rename(doc, swap_genders=swap) for doc in own] for swap in (False, True)]
-    cut = len(others) // 8
-    rest, reserved = others[cut:], others[:cut] + roles(gap[::2])
-    thirds = (shuffled(copy + rest[i::3]) for i, copy in enumerate([own, *copies]))
-    save((doc for third in thirds for doc in third), output / "first.spacy")
-    save(shuffled(own + reserved), output / "last.spacy")
+    mixer = Mixer(train, partial, seed)
+    if labelled:
+        save(mixer.long(read(labelled, mixer.vocab), news), output / "long.spacy")
+    else:
+        for name, docs in zip(("first", "last"), mixer.first_and_last(news), strict=True):
+            save(docs, output / f"{name}.spacy")
 
 
 if __name__ == "__main__":
