@@ -20,6 +20,8 @@ vars:
   # What makes an ablation take minutes. Set it to "" for the full first stage.
   short: "--components.acncr.model.tuned_layers 0 --training.max_steps 354 --training.eval_frequency 354 --training.optimizer.learn_rate.initial_rate 0.0006"
   settle: "--paths.start_from ${vars.output}/mixed/model-best --components.acncr.objective.dropout 0.15 --training.optimizer.learn_rate.initial_rate 0.00015"
+  labelled: "--labelled corpus/labelled.spacy --seed 1"
+  more: "--paths.start_from ${vars.output}/settled/model-best --training.optimizer.learn_rate.initial_rate 0.00025"
   smoke: "--paths.train corpus/sample.spacy --paths.dev corpus/sample.spacy --paths.cache training/smoke/cache --training.batcher.size 100"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -49,10 +51,12 @@ commands:
       - "python scripts/convert_gum.py assets/gum corpus"
 
   - name: convert-extra
-    help: "Convert LitBank, GAP and TNE from vars.data, and mix them with vars.commercial"
+    help: "Convert LitBank, GAP and TNE from vars.data, and the model-labelled texts, and mix them with vars.commercial"
     script:
       - "python scripts/convert_extra.py ${vars.data} corpus"
+      - "python scripts/convert_labelled.py assets/model-labelled corpus/labelled.spacy"
       - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/mixed"
+      - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/mixed ${vars.labelled}"
 
   - name: train-supervised
     help: "Train the encoder's adapters and the scorers"
@@ -70,7 +74,9 @@ commands:
       - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} --components.acncr.model.tuned_layers 0 --components.acncr.objective.dropout 0.3 --training.max_steps 125 --training.eval_frequency 125 --training.optimizer.learn_rate.initial_rate 0.0008"
       - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-best"
       - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/settled --paths.train corpus/mixed/last.spacy --paths.dev ${vars.dev} ${vars.settle} --training.max_steps 215 --training.optimizer.learn_rate.total_steps 215"
-      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-best"
+      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/more --paths.train corpus/mixed/more.spacy --paths.dev ${vars.dev} ${vars.more} --training.max_steps 682 --training.optimizer.learn_rate.total_steps 682"
+      - "python scripts/average.py ${vars.output}/averaged ${vars.output}/settled/model-best ${vars.output}/more/model-best"
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged"
 
   - name: distill
     help: "Train a small model to do as vars.teacher does, on the unlabelled vars.distill_text"
@@ -167,6 +173,12 @@ commands:
     script:
       - "python benchmarks/linkers.py ${vars.commercial} ${vars.dev} --pretrained ${vars.pretrained}"
 
+  - name: ablate-seeds
+    help: "The last step of train-mixed with two more seeds"
+    script:
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/seed-1 --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.pretrained} --system.seed 1"
+      - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/seed-2 --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.pretrained} --system.seed 2"
+
   - name: ablate-width
     help: "Mention detection by span width"
     script:
@@ -183,10 +195,12 @@ commands:
       - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/no-detection --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.short} --components.acncr.objective.detection_weight 0"
 
   - name: ablate-commercial
-    help: "What GUM's non-commercial genres would add to the last stage of the scorer (after train-mixed)"
+    help: "What GUM's non-commercial genres would add to the scorer's last two passes (after train-mixed)"
     script:
-      - "python scripts/mix_corpora.py ${vars.train} corpus/partial corpus/mixed-all"
-      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/settled-all --paths.train corpus/mixed-all/last.spacy --paths.dev ${vars.dev} ${vars.settle} --training.max_steps 254 --training.optimizer.learn_rate.total_steps 254"
+      - "python scripts/mix_corpora.py ${vars.train} corpus/partial corpus/mixed-all ${vars.labelled}"
+      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/more-all --paths.train corpus/mixed-all/more.spacy --paths.dev ${vars.dev} ${vars.more} --training.max_steps 771 --training.optimizer.learn_rate.total_steps 771"
+      - "python scripts/average.py ${vars.output}/averaged-all ${vars.output}/settled/model-best ${vars.output}/more-all/model-best"
+      - "python scripts/evaluate.py en_core_web_sm ${vars.dev} metrics/all-genres.json --add acncr --pretrained ${vars.output}/averaged-all --config '{\"linker\": \"best\", \"threshold\": 0.5}'"
 
   - name: ablate-segments
     help: "Windows of 128, 256 and 512 wordpieces"

@@ -2,7 +2,7 @@
 
 first.spacy has three copies of the main corpus, two with other names, among the partly marked
 corpora. last.spacy has the main corpus with a little of the others, so that its scheme prevails.
-With --labelled there is one file, long.spacy, which has that corpus too and ends in the same way.
+With --labelled it writes more.spacy: that corpus among two copies of the main one, ending likewise.
 """
 
 import random
@@ -49,29 +49,22 @@ class Mixer:
         pairs = [(self.augmenter.with_neutral_pronouns(doc), len(doc)) for doc in self.tne]
         return [doc for doc, _ in sorted(pairs, key=lambda pair: len(pair[0]) == pair[1])[:count]]
 
-    def rounds(self, copies: list[list[Doc]], others: list[Doc]) -> list[Doc]:
-        """One copy after another, each shuffled with its share of the others."""
-        shares = (copy + others[i :: len(copies)] for i, copy in enumerate(copies))
-        return [doc for share in shares for doc in self.shuffled(share)]
-
     def first_and_last(self, news: int) -> tuple[list[Doc], list[Doc]]:
         partial = self.renamed(self.novels + self.gap) + self.roles(self.gap) + self.news(news)
         others = self.shuffled(partial)
         cut = len(others) // 8
         copies = [self.own, self.renamed(self.own, 0), self.renamed(self.own, 1)]
         last = self.own + others[:cut] + self.roles(self.gap[::2])
-        return self.rounds(copies, others[cut:]), self.shuffled(last)
+        thirds = (self.shuffled(copy + others[cut + i :: 3]) for i, copy in enumerate(copies))
+        return [doc for third in thirds for doc in third], self.shuffled(last)
 
-    def long(self, labelled: list[Doc], news: int) -> list[Doc]:
-        novels, gap = self.shuffled(self.novels)[::3], self.shuffled(self.gap)
-        partial = self.renamed(novels + gap[::2]) + self.roles(gap) + self.news(news // 3)
-        others = self.shuffled(partial)
-        cut = len(others) // 6
-        again = self.shuffled(self.renamed(labelled))
-        copies = [self.renamed(self.own, swapped) for swapped in (1, 0)]
-        third = len(again) // 3
-        last = self.own + again[: third // 2] + others[:cut]
-        return self.rounds(copies, labelled + again[-third:] + others[cut:]) + self.shuffled(last)
+    def with_labelled(self, labelled: list[Doc], news: int) -> list[Doc]:
+        novels, gap = self.shuffled(self.novels)[::5], self.shuffled(self.gap)
+        partial = self.renamed(novels + gap[::3]) + self.roles(gap[::2]) + self.news(news // 5)
+        partial, labelled = self.shuffled(partial), self.shuffled(labelled)
+        few, some = len(labelled) // 6, len(partial) // 4
+        first = self.renamed(self.own, 1) + labelled[few:] + partial[some:]
+        return self.shuffled(first) + self.shuffled(self.own + labelled[:few] + partial[:some])
 
 
 def main(
@@ -85,7 +78,7 @@ def main(
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
     mixer = Mixer(train, partial, seed)
     if labelled:
-        save(mixer.long(read(labelled, mixer.vocab), news), output / "long.spacy")
+        save(mixer.with_labelled(read(labelled, mixer.vocab), news), output / "more.spacy")
     else:
         for name, docs in zip(("first", "last"), mixer.first_and_last(news), strict=True):
             save(docs, output / f"{name}.spacy")
