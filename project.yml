@@ -73,7 +73,7 @@ commands:
     script:
       - "python -m spacy_acncr.training.run configs/supervised.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} --components.acncr.model.tuned_layers 0 --components.acncr.objective.dropout 0.3 --training.max_steps 125 --training.eval_frequency 125 --training.optimizer.learn_rate.initial_rate 0.0008"
       - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-best"
-      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/settled --paths.train corpus/mixed/last.spacy --paths.dev ${vars.dev} ${vars.settle} --training.max_steps 215 --training.optimizer.learn_rate.total_steps 215"
+      - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/settled --paths.train corpus/mixed/last.spacy --paths.dev ${vars.dev} ${vars.settle} --training.max_steps 207 --training.optimizer.learn_rate.total_steps 207"
       - "python -m spacy_acncr.training.run configs/mixed.cfg ${vars.output}/more --paths.train corpus/mixed/more.spacy --paths.dev ${vars.dev} ${vars.more} --training.max_steps 682 --training.optimizer.learn_rate.total_steps 682"
       - "python scripts/average.py ${vars.output}/averaged ${vars.output}/settled/model-best ${vars.output}/more/model-best"
       - "python -m spacy_acncr.training.run configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged"
