@@ -172,11 +172,11 @@ def _detection_loss(network: Network, detection: Detection, gold: Gold) -> Tenso
     masked = dict.fromkeys(gold.masked, -1)
     sizes = Counter(gold.clusters.values())
     corefers = masked | {span: int(sizes[number] > 1) for span, number in gold.clusters.items()}
-    # Where the corpus has no singletons, the second output learns the same as the first.
-    exists = masked | dict.fromkeys(gold.all_mentions or gold.clusters, 1)
-    unmarked = -1 if gold.singletons_unknown else 0
     if gold.singletons_unknown:
-        exists = {}  # with no negatives, the positives would only teach "yes"
+        exists, unmarked = {}, -1  # with no negatives, the positives would only teach "yes"
+    else:
+        # Where the corpus has no singletons, the second output learns the same as the first.
+        exists, unmarked = masked | dict.fromkeys(gold.all_mentions or gold.clusters, 1), 0
     loss = detection.logits.new_zeros(())
     for spans, logits in [*detection.all_spans, (detection.bounds, detection.logits)]:
         labels = np.stack([look_up(spans, corefers, 0), look_up(spans, exists, unmarked)], 1)
