@@ -1,13 +1,15 @@
-"""On a real Ray, which is started here, listens on loopback and reports no usage."""
+"""On a real Ray, with a guard in each of its Python processes against all but loopback."""
 
 import json
 import os
+import runpy
+import sys
+from contextlib import suppress
 
 import pytest
-from conftest import STORY
+from conftest import ROOT, STORY
 from typer.testing import CliRunner
 
-os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 ray = pytest.importorskip("ray")
 
 import psutil  # noqa: E402  Ray brings it
@@ -23,9 +25,47 @@ JOB = Job(pretrained="en-fast")
 
 
 @pytest.fixture(scope="module", autouse=True)
-def one_ray():
-    with on_ray.connected(None, 2):
-        yield
+def guarded(tmp_path_factory):
+    """The folder in which the guards keep their records, and a home that stands for the user's."""
+    folder, guard = tmp_path_factory.mktemp("guard"), ROOT / "tests" / "guard"
+    (folder / "home").mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(folder / "home"))
+        patch.setenv("LOOPBACK_GUARD", str(folder))
+        patch.setenv("PYTHONPATH", str(guard), prepend=os.pathsep)
+        runpy.run_path(str(guard / "sitecustomize.py"))
+        with on_ray.connected(None, 2):
+            yield folder
+        assert os.environ["HOME"] == str(folder / "home")
+    assert_contained(folder)
+
+
+def assert_contained(folder):
+    assert [path.read_text() for path in folder.glob("refused-*")] == []
+    assert list((folder / "home").iterdir()) == []
+
+
+@pytest.fixture(autouse=True)
+def stays_on_loopback(guarded):
+    yield
+    assert_contained(guarded)
+    # The guard cannot see what Ray's C++ does, but the kernel can.
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            ends = [end for c in process.net_connections() for end in (c.laddr, c.raddr) if end]
+            if process.pid == os.getpid():  # other tests leave connections to the hub open
+                ends = [c.laddr for c in process.net_connections() if c.status == "LISTEN"]
+            assert {end.ip for end in ends} <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_the_guard_is_in_rays_processes_and_would_refuse(guarded, tmp_path, monkeypatch):
+    started = " ".join(path.read_text() for path in guarded.glob("started-*"))
+    assert "dashboard.py" in started and "monitor.py" in started
+    with monkeypatch.context() as patch:
+        patch.setenv("LOOPBACK_GUARD", str(tmp_path))
+        with pytest.raises(PermissionError):
+            sys.audit("socket.connect", None, ("192.0.2.1", 80))  # the event alone: no socket
+    assert "192.0.2.1" in next(tmp_path.glob("refused-*")).read_text()
 
 
 @pytest.fixture(autouse=True)

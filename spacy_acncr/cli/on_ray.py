@@ -24,6 +24,7 @@ from ..formats.streams import suffix_of, write_chunks
 from ..jobs import Job
 from . import shards
 from .common import Faults
+from .local_ray import local_ray
 from .workers import share_cores
 
 _JOB, _SUCCESS = "_job", "_SUCCESS"
@@ -82,20 +83,15 @@ def _columns(paths: list[Path], first: shards.Row) -> pa.Schema:
 @contextmanager
 def connected(address: str | None, workers: int | None) -> Iterator[Any]:
     """Ray, at this address or started here, unless this process is connected already."""
-    if not address:
-        # A Ray of our own listens on loopback only, and reports to no one.
-        os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     import ray
 
+    quiet: Any = {"logging_level": logging.ERROR, "log_to_driver": False}
     with ExitStack() as stack:
         if not ray.is_initialized():
+            own = address in (None, "", "local")
             cpus = workers and share_cores(workers)[0]
-            own = {"address": "local", "include_dashboard": False, "num_cpus": cpus}
-            options: Any = {"address": address} if address else own
-            stack.enter_context(
-                ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
-            )
+            stack.enter_context(local_ray(cpus, **quiet) if own else ray.init(address, **quiet))
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = False
         context.target_max_block_size = 1  # bytes, so that each shard travels alone
