@@ -9,12 +9,13 @@ import spacy
 import typer
 from spacy.training import Example
 
-from spacy_acncr.clusters import read_clusters
-from spacy_acncr.features.agreement import pronoun_class
-from spacy_acncr.features.neutral import NeutralPronouns
-from spacy_acncr.features.spans import SpanFeatures
-from spacy_acncr.knowledge import Knowledge
-from spacy_acncr.text import Text, read_text
+from spacy_acncr.doc.clusters import read_clusters
+from spacy_acncr.doc.reading import read_text
+from spacy_acncr.doc.text import Text
+from spacy_acncr.english.agreement import pronoun_class
+from spacy_acncr.english.knowledge import Knowledge
+from spacy_acncr.english.neutral import NeutralPronouns
+from spacy_acncr.english.spans import SpanFeatures
 from spacy_acncr.training.corpus import make_corpus
 
 

@@ -9,9 +9,9 @@ import typer
 from ablation import parsed_examples
 
 from spacy_acncr import Coref
-from spacy_acncr.clusters import read_clusters
-from spacy_acncr.metrics import add_up, cluster_of
-from spacy_acncr.scoring import count_document, report
+from spacy_acncr.doc.clusters import read_clusters
+from spacy_acncr.evaluation.metrics import add_up, cluster_of
+from spacy_acncr.evaluation.scorer import count_document, report
 
 BINS = (0.0, 0.5, 0.7, 0.9, 0.99, 1.01)
 

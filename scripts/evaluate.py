@@ -6,9 +6,9 @@ from pathlib import Path
 import spacy
 import typer
 
+from spacy_acncr.evaluation.metrics import add_up
+from spacy_acncr.evaluation.scorer import count_document, format_table, report
 from spacy_acncr.files import replacing
-from spacy_acncr.metrics import add_up
-from spacy_acncr.scoring import count_document, format_table, report
 from spacy_acncr.training.corpus import make_corpus
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import spacy
 import typer
 
-from spacy_acncr.pipe import CorefPipe
+from spacy_acncr.pipeline.base import CorefPipe
 
 
 def main(pipeline: Path, output: Path) -> None:

@@ -14,7 +14,7 @@ from convert_gum import save
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_acncr.knowledge import Knowledge
+from spacy_acncr.english.knowledge import Knowledge
 from spacy_acncr.training.augment import Augmenter
 
 

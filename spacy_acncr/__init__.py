@@ -1,9 +1,11 @@
 """Coreference resolution for spaCy. docs/api.md describes the public names."""
 
-from . import adaptive_component, component, scoring  # noqa: F401  (these register factories)
-from .conversation import make_conversation
-from .rewriting.edits import Edit
+from .doc.conversation import make_conversation
+from .evaluation import scorer  # noqa: F401  (these register factories and functions)
+from .pipeline import adaptive as _adaptive  # noqa: F401
+from .pipeline import neural as _neural  # noqa: F401
 from .training import corpus, muon  # noqa: F401
-from .view import Cluster, Coref
+from .views.coref import Cluster, Coref
+from .views.rewriting.edits import Edit
 
 __all__ = ["Cluster", "Coref", "Edit", "make_conversation"]

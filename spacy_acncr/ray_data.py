@@ -4,13 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from .jobs import Job, check_text
-
-ADDED_TYPES = (
-    pa.string(),
-    pa.list_(pa.list_(pa.list_(pa.int64()))),
-    pa.list_(pa.list_(pa.float64())),
-)
+from .batch.jobs import Job, check_text
+from .batch.shards import ADDED_TYPES
 
 
 class BatchResolver:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .files import write_folder
-from .knowledge import PRETRAINED
 
+PRETRAINED = Path(__file__).parent / "pretrained"
 FORMAT_VERSION = 3
 """Every earlier version is read too."""
 _META = "meta.json"

@@ -5,7 +5,7 @@ import pytest
 import spacy
 from hypothesis import settings
 
-from spacy_acncr.clusters import read_clusters, write_clusters
+from spacy_acncr.doc.clusters import read_clusters, write_clusters
 
 ROOT = Path(__file__).parent.parent
 STORY = (

@@ -7,16 +7,16 @@ from conftest import STORY, marked
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_acncr import adaptive
-from spacy_acncr.clusters import read_clusters
-from spacy_acncr.features.cluster_pairs import ClusterPairs
-from spacy_acncr.features.lexicon import Gender
-from spacy_acncr.features.links import possible_links
-from spacy_acncr.features.mentions import find_mentions
-from spacy_acncr.features.mining import Miner
-from spacy_acncr.features.phrases import describe
-from spacy_acncr.knowledge import Knowledge
-from spacy_acncr.text import read_text
+from spacy_acncr.adaptive import clustering
+from spacy_acncr.adaptive.cluster_pairs import ClusterPairs
+from spacy_acncr.adaptive.links import possible_links
+from spacy_acncr.adaptive.mentions import find_mentions
+from spacy_acncr.adaptive.phrases import describe
+from spacy_acncr.doc.clusters import read_clusters
+from spacy_acncr.doc.reading import read_text
+from spacy_acncr.english.knowledge import Knowledge
+from spacy_acncr.english.lexicon import Gender
+from spacy_acncr.english.mining import Miner
 
 KNOWLEDGE = Knowledge.load()
 
@@ -82,7 +82,7 @@ def test_the_heap_gives_what_algorithm_1_gives(parser, random, threshold):
     def measure(clusters, pair):
         features = clusters.features(pair)
         weights.update({name: random.gauss(0, 1) for name in features if name not in weights})
-        return adaptive.score(weights, features)
+        return clustering.score(weights, features)
 
     plain, fast = start(doc), start(doc)
     while pairs := sorted(plain.pairs()):
@@ -90,14 +90,14 @@ def test_the_heap_gives_what_algorithm_1_gives(parser, random, threshold):
         if measure(plain, best) <= threshold:
             break
         plain.join(best)
-    adaptive.cluster(fast, lambda pair: measure(fast, pair), threshold)
+    clustering.cluster(fast, lambda pair: measure(fast, pair), threshold)
     assert fast.members == plain.members
 
 
 def test_goodness(parser):
     clusters = start(parser(STORY))
     clusters.members = {0: [0, 1, 2], 3: [3, 4]}
-    assert adaptive.goodness(clusters, (0, 3), [1, 1, 0, 1, 0]) == 2 / 6
+    assert clustering.goodness(clusters, (0, 3), [1, 1, 0, 1, 0]) == 2 / 6
 
 
 def test_the_perceptron_learns_a_clustering_and_a_threshold(parser):
@@ -106,12 +106,14 @@ def test_the_perceptron_learns_a_clustering_and_a_threshold(parser):
     )
     spans = list(find_mentions(read_text(doc)))
     labels = {span: n for n, cluster in enumerate(read_clusters(doc), 1) for span in cluster}
-    perceptron = adaptive.Perceptron()
+    perceptron = clustering.Perceptron()
     mistakes = [perceptron.update(start(doc), [labels.get(s, 0) for s in spans]) for _ in range(30)]
     assert mistakes[0] > mistakes[-1] == 0
     weights, clusters = perceptron.averaged(), start(doc)
-    threshold = weights.get(adaptive.THRESHOLD, 0)
-    adaptive.cluster(clusters, lambda p: adaptive.score(weights, clusters.features(p)), threshold)
+    threshold = weights.get(clustering.THRESHOLD, 0)
+    clustering.cluster(
+        clusters, lambda p: clustering.score(weights, clusters.features(p)), threshold
+    )
     found = [[spans[i] for i in c] for c in clusters.members.values() if len(c) > 1]
     assert found == read_clusters(doc)
 

@@ -6,7 +6,7 @@ from conftest import marked, texts
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_acncr.knowledge import Knowledge
+from spacy_acncr.english.knowledge import Knowledge
 from spacy_acncr.training.augment import _STEREOTYPES, Augmenter, edited
 
 tokenize = spacy.blank("en").make_doc

@@ -8,9 +8,10 @@ import pytest
 from conftest import ROOT
 from typer.testing import CliRunner
 
-from spacy_acncr.cli import app, workers
-from spacy_acncr.jobs import MAX_CHARACTERS
-from spacy_acncr.lm import LanguageModel
+from spacy_acncr.batch import workers
+from spacy_acncr.batch.jobs import MAX_CHARACTERS
+from spacy_acncr.cli import app
+from spacy_acncr.english.lm import LanguageModel
 
 TEXT, RESOLVED = "Zoë met Tom.\nHe lost his keys.\n", "Zoë met Tom.\nTom lost Tom's keys.\n"
 SAMPLE = ROOT / "assets" / "sample.conllu"
@@ -19,7 +20,7 @@ SAMPLE = ROOT / "assets" / "sample.conllu"
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch, adaptive):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("spacy_acncr.jobs.load_pipeline", lambda model: adaptive)
+    monkeypatch.setattr("spacy_acncr.batch.jobs.load_pipeline", lambda model: adaptive)
 
 
 def acncr(*arguments):
@@ -89,7 +90,7 @@ def test_bad_records_are_reported_and_the_others_pass_through(tmp_path):
 
 
 def test_text_over_the_limit_is_refused_before_a_model_loads(tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_acncr.jobs.load_pipeline", None)
+    monkeypatch.setattr("spacy_acncr.batch.jobs.load_pipeline", None)
     (tmp_path / "a.txt").write_text("a" * (MAX_CHARACTERS + 1))
     result = acncr("resolve", "a.txt")
     assert result.exit_code == 1 and "limit of 4,000,000 characters" in result.stderr

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 
 from spacy_acncr import Coref, make_conversation
-from spacy_acncr.clusters import read_clusters
-from spacy_acncr.text import read_text
+from spacy_acncr.doc.clusters import read_clusters
+from spacy_acncr.doc.reading import read_text
 
 
 def assert_well_formed(doc):

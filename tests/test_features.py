@@ -3,7 +3,8 @@
 import pytest
 from spacy.tokens import Span
 
-from spacy_acncr.features.agreement import (
+from spacy_acncr.doc.reading import read_text
+from spacy_acncr.english.agreement import (
     PRONOUN_TRAITS,
     Kind,
     Traits,
@@ -11,14 +12,13 @@ from spacy_acncr.features.agreement import (
     is_pleonastic,
     traits_of,
 )
-from spacy_acncr.features.contexts import pronoun_context
-from spacy_acncr.features.identity import Identities, Identity, Name, identify, personal_names
-from spacy_acncr.features.lexicon import Gender
-from spacy_acncr.features.neutral import NeutralPronouns, fit
-from spacy_acncr.knowledge import Knowledge
+from spacy_acncr.english.contexts import pronoun_context
+from spacy_acncr.english.identity import Identities, Identity, Name, identify, personal_names
+from spacy_acncr.english.knowledge import Knowledge
+from spacy_acncr.english.lexicon import Gender
+from spacy_acncr.english.neutral import NeutralPronouns, fit
 from spacy_acncr.nn.environment import Candidate, Environment, Profile
 from spacy_acncr.nn.linking import decide
-from spacy_acncr.text import read_text
 
 KNOWLEDGE = Knowledge.load()
 

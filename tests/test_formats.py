@@ -7,7 +7,7 @@ from conftest import ROOT, texts
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_acncr.clusters import drop_crossing, read_clusters
+from spacy_acncr.doc.clusters import drop_crossing, read_clusters
 from spacy_acncr.formats import Format, read_docs, write_docs
 from spacy_acncr.formats.records import FormatError, Record, fail
 from spacy_acncr.formats.streams import write_chunks

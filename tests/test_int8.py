@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.training import Example
 
-from spacy_acncr.int8.layers import FrozenLinear
-from spacy_acncr.text import read_text
+from spacy_acncr.doc.reading import read_text
+from spacy_acncr.neural.encoder.int8 import FrozenLinear
 
 
 def error(found, exact):

@@ -8,13 +8,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_acncr.metrics import compare, conll
+from spacy_acncr.evaluation.metrics import compare, conll
 from spacy_acncr.nn.environment import STATE_FEATURES, Candidate, Environment, Profile
 from spacy_acncr.nn.linking import decide, policy_loss
 from spacy_acncr.nn.losses import antecedent_loss, preference_loss
 from spacy_acncr.nn.policy import Player, Policy
 from spacy_acncr.nn.rewards import MetricChange, link_reward
-from spacy_acncr.settings import Objective, Settings
+from spacy_acncr.nn.settings import Objective, Settings
 
 SIZE = 40
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_acncr.clusters import write_clusters
-from spacy_acncr.errors import find_errors
+from spacy_acncr.doc.clusters import write_clusters
+from spacy_acncr.evaluation.error_analysis import find_errors
+from spacy_acncr.evaluation.metrics import compare
+from spacy_acncr.evaluation.scorer import count_document, score_examples
 from spacy_acncr.formats import Format, read_docs
 from spacy_acncr.formats.records import fail
-from spacy_acncr.metrics import compare
-from spacy_acncr.scoring import count_document, score_examples
 
 BLANK = spacy.blank("en")
 

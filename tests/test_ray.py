@@ -6,19 +6,21 @@ import runpy
 import sys
 from contextlib import suppress
 
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+import ray
 from conftest import ROOT, STORY
 from typer.testing import CliRunner
 
-ray = pytest.importorskip("ray")
-
-import psutil  # noqa: E402  Ray brings it
-import pyarrow as pa  # noqa: E402
-import pyarrow.parquet as pq  # noqa: E402
-
-from spacy_acncr.cli import app, on_ray, shards  # noqa: E402
-from spacy_acncr.jobs import Job  # noqa: E402
-from spacy_acncr.ray_data import BatchResolver  # noqa: E402
+from spacy_acncr.batch import (
+    on_ray,
+    shards,
+)
+from spacy_acncr.batch.jobs import Job
+from spacy_acncr.cli import app
+from spacy_acncr.ray_data import BatchResolver
 
 TEXTS = [STORY, "Zoë met Tom.\r\nHe lost his keys.", "", "It rains."]
 JOB = Job(pretrained="en-fast")

@@ -8,7 +8,7 @@ from conftest import ROOT, STORY, marked
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_acncr.clusters import write_clusters
+from spacy_acncr.doc.clusters import write_clusters
 
 LINES = (ROOT / "tests" / "cases" / "resolve.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = [json.loads(line) for line in LINES]

@@ -11,11 +11,10 @@ import pytest
 import spacy
 from conftest import ROOT, STORY, texts, with_component
 
-from spacy_acncr.features.neutral import NeutralPronouns
+from spacy_acncr.doc.reading import read_text
+from spacy_acncr.english.neutral import NeutralPronouns
 from spacy_acncr.files import replacing
-from spacy_acncr.knowledge import PRETRAINED
-from spacy_acncr.storage import FORMAT_VERSION
-from spacy_acncr.text import read_text
+from spacy_acncr.storage import FORMAT_VERSION, PRETRAINED
 
 ARPA = """\\data\\
 ngram 1=6

@@ -13,8 +13,8 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.util import load_config
 
-from spacy_acncr.clusters import write_clusters
-from spacy_acncr.text import read_text
+from spacy_acncr.doc.clusters import write_clusters
+from spacy_acncr.doc.reading import read_text
 from spacy_acncr.training import run
 
 SMALL = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "layers": 2, "tuned_layers": 1}

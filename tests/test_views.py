@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Span
 
-from spacy_acncr import make_conversation, render
-from spacy_acncr.clusters import write_clusters
+from spacy_acncr import make_conversation
+from spacy_acncr.doc.clusters import write_clusters
+from spacy_acncr.views import html as drawing
 
 BLANK = spacy.blank("en")
 
@@ -92,10 +93,10 @@ SPANS = st.lists(st.tuples(st.integers(0, 19), st.integers(1, 8)), max_size=4)
 @given(st.text("a<&>\"' \né", min_size=20, max_size=20), st.lists(SPANS, max_size=4))
 def test_every_character_is_inside_exactly_its_mentions(text, clusters):
     entities = [
-        render.Entity(number, "x", [(start, min(20, start + size)) for start, size in spans])
+        drawing.Entity(number, "x", [(start, min(20, start + size)) for start, size in spans])
         for number, spans in enumerate(clusters, 1)
     ]
-    assert Page(render.section(text, entities)).characters == [
+    assert Page(drawing.section(text, entities)).characters == [
         (character, {e.number for e in entities if any(a <= i < b for a, b in e.mentions)})
         for i, character in enumerate(text)
     ]

@@ -10,14 +10,14 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..features.mining import Miner
-from ..features.tuples import TupleCounts
+from ..batch.jobs import load_pipeline
+from ..english.lm import build_model, find_tools
+from ..english.mining import Miner
+from ..english.tuples import TupleCounts
 from ..files import replacing
 from ..formats import Format, read_docs
 from ..formats.records import FormatError
 from ..formats.streams import name_of, read_lines, suffix_of
-from ..jobs import load_pipeline
-from ..lm import build_model, find_tools
 from .common import Encoding, Faults, Model, expand
 
 _PASSAGE = 1000

@@ -12,15 +12,15 @@ import typer
 from spacy.tokens import DocBin
 from tqdm import tqdm
 
-from .. import render
+from ..batch.jobs import Job
+from ..batch.texts import Input, extend, read_jsonl, read_plain
+from ..batch.workers import in_workers
 from ..formats import Format, format_of, write_records
 from ..formats.records import ID_KEY, FormatError, Record
 from ..formats.streams import STANDARD, suffix_of, write_chunks
-from ..jobs import Job
-from ..view import Coref
+from ..views import html
+from ..views.coref import Coref
 from .common import Encoding, Faults, Model, expand
-from .texts import Input, extend, read_jsonl, read_plain
-from .workers import in_workers
 
 _JSONL = (".jsonl", ".ndjson", ".jsonlines")
 _PARQUET = ".parquet"
@@ -73,7 +73,7 @@ def _chunks(results: Iterable[Any], form: Output, *, exact: bool) -> Iterator[st
     elif form == Output.JSONL:
         yield from results
     elif form == Output.HTML:
-        yield from render.page(results)
+        yield from html.page(results)
     elif form == Output.DOCBIN:
         joined = DocBin(store_user_data=True)
         for docs in results:
@@ -223,8 +223,8 @@ def _on_ray(
     known = field or all(suffix_of(path) in (*_JSONL, _PARQUET) for path in paths)
     if form not in (Output.JSONL, Output.PARQUET) or not known:
         raise typer.BadParameter("--ray reads and writes only JSON Lines and Parquet.")
-    from .on_ray import resolve_on_ray
-    from .shards import Reader
+    from ..batch.on_ray import resolve_on_ray
+    from ..batch.shards import Reader
 
     reader, parquet = Reader(field or "text", encoding, job.added), form == Output.PARQUET
     options: Any = {"one_file": one_file, "address": address, "workers": workers, "faults": faults}

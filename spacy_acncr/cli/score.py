@@ -11,14 +11,14 @@ from typing import Annotated
 import typer
 from spacy.tokens import Doc
 
-from ..alignment import Characters
-from ..errors import GOLD, KINDS, Table, by_word, format_errors
+from ..doc.alignment import Characters
+from ..doc.text import GENRE_KEY
+from ..evaluation.error_analysis import GOLD, KINDS, Table, by_word, format_errors
+from ..evaluation.metrics import add_up
+from ..evaluation.scorer import count_document, format_table, locate, report
 from ..formats import Format
 from ..formats.records import ID_KEY, FormatError
 from ..formats.streams import name_of
-from ..metrics import add_up
-from ..scoring import count_document, format_table, locate, report
-from ..text import GENRE_KEY
 from .common import Encoding, Faults, read_corpus
 
 

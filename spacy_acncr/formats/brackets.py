@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..text import Bounds
+from ..doc.text import Bounds
 from .records import FormatError, Record, Report
 
 

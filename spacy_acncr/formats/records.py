@@ -7,8 +7,9 @@ from itertools import groupby, pairwise
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
-from ..clusters import read_clusters, text_order, write_clusters
-from ..text import SPEAKERS_KEY, Bounds, read_text
+from ..doc.clusters import read_clusters, text_order, write_clusters
+from ..doc.reading import read_text
+from ..doc.text import SPEAKERS_KEY, Bounds
 
 ID_KEY = "acncr_id"
 

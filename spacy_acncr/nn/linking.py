@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ..settings import Objective
 from .environment import LINK, NEXT, NONE, Candidate, Environment
 from .policy import Player, Policy
 from .rewards import MetricChange, goodness, link_reward
+from .settings import Objective
 
 
 class Link(NamedTuple):

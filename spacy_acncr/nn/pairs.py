@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ..settings import Settings
 from .layers import Features, take
+from .settings import Settings
 
 NEUTRAL_FEATURES = 6
 """Salience, compatibility, their product, and three flags for which of them apply."""

@@ -7,8 +7,8 @@ import torch
 from scipy.special import expit
 from torch import Tensor, nn
 
-from ..settings import Settings
 from .environment import STATE_FEATURES
+from .settings import Settings
 
 IMPOSSIBLE = -1e4
 _EARLY_STOP = 0.02

@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from ..settings import Objective
+from .settings import Objective
 
 
 def goodness(mention: int, antecedent: int, members: list[int], gold: list[int]) -> float:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..settings import Settings
 from .layers import Features, feed_forward, take
+from .settings import Settings
 
 ENTITY_TYPES = (
     "person", "place", "organization", "object", "event",

@@ -1,1 +1,1 @@
-"""Training: corpora, gold labels, the objective, and runs that can be resumed."""
+"""Training: corpora, gold labels, the optimizer, and runs that can be resumed."""

@@ -7,9 +7,9 @@ from itertools import accumulate
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup, Token
 
-from ..clusters import read_clusters
-from ..features.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
-from ..text import Bounds
+from ..doc.clusters import read_clusters
+from ..doc.text import Bounds
+from ..english.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
 
 Edits = dict[Bounds, list[str]]
 """New words for runs of tokens that do not overlap."""

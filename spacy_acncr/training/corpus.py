@@ -9,7 +9,7 @@ from spacy.training import Example
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
-from ..text import SPEAKERS_KEY
+from ..doc.text import SPEAKERS_KEY
 from .gold import copy_spans
 
 

@@ -1,0 +1,1 @@
+"""Bunescu's resolver: mentions by rule, sieves, cluster pairs and greedy clustering."""

@@ -1,0 +1,1 @@
+"""Many texts: jobs, their input, worker processes, shards and Ray."""

@@ -1,0 +1,92 @@
+"""A pipeline described by plain values, so that any process can build it and resolve texts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..doc.reading import annotate, read_text, syntax_pipes
+from ..formats.jsonlines import check_unicode
+from ..pipeline.base import CorefPipe
+from ..views.coref import Coref
+
+MAX_CHARACTERS = 4_000_000
+"""War and Peace has about 3,200,000."""
+TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters; split it"
+_MAX_STRINGS = 2_000_000
+"""spaCy keeps every word that it has met. Past this many, the pipeline is loaded afresh."""
+
+
+def check_text(text: object, field: str) -> str:
+    if not isinstance(text, str):
+        raise ValueError(f'the field "{field}" is not a string')
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(TOO_LONG)
+    return check_unicode(text)
+
+
+def load_pipeline(model: str, exclude: Iterable[str] = ()) -> Language:
+    if not (Path(model).exists() or spacy.util.is_package(model) or model.startswith("blank:")):
+        raise FileNotFoundError(
+            f"No spaCy pipeline named {model}. Install it with: python -m spacy download {model}"
+        )
+    return spacy.load(model, exclude=list(exclude))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The options of `acncr resolve` that decide what becomes of a text."""
+
+    model: str = "en_core_web_sm"
+    component: str = "acncr"
+    pretrained: str | None = None
+    threshold: float | None = None
+    nouns: bool = False
+    min_confidence: float = 0.0
+    prefix: str = ""
+
+    @property
+    def added(self) -> list[str]:
+        return [self.prefix + name for name in ("resolved", "clusters", "scores")]
+
+    @cached_property
+    def nlp(self) -> Language:
+        nlp = load_pipeline(self.model)
+        nlp.max_length = MAX_CHARACTERS
+        if not any(isinstance(pipe, CorefPipe) for _, pipe in nlp.pipeline):
+            nlp.add_pipe(
+                self.component, config={"pretrained": self.pretrained} if self.pretrained else {}
+            )
+        elif self.pretrained:
+            raise ValueError(f"{self.model} has a resolver of its own, so leave out `pretrained`.")
+        for _, pipe in nlp.pipeline:
+            if isinstance(pipe, CorefPipe):
+                pipe.spans_prefix = "coref"
+                pipe.threshold = pipe.threshold if self.threshold is None else self.threshold
+                pipe.load()
+        return nlp
+
+    def process(self, text: str) -> Doc:
+        """Parse once, a paragraph at a time and without the layout, then run the rest."""
+        if len(self.nlp.vocab.strings) > _MAX_STRINGS:
+            del vars(self)["nlp"]
+        doc = self.nlp.make_doc(text)
+        words = read_text(doc, self.nlp)
+        annotate(doc, words)
+        with self.nlp.select_pipes(disable=list(syntax_pipes(self.nlp)) * words.parsed):
+            return self.nlp(doc)
+
+    def rewrite(self, coref: Coref) -> str:
+        return coref.resolve(nouns=self.nouns, min_confidence=self.min_confidence)
+
+    def fields(self, text: str) -> dict[str, Any]:
+        """The `added` fields of a record with this text."""
+        coref = Coref(self.process(text))
+        offsets = [[(m.start_char, m.end_char) for m in cluster] for cluster in coref.clusters]
+        values = (self.rewrite(coref), offsets, [cluster.scores for cluster in coref.clusters])
+        return dict(zip(self.added, values, strict=True))

@@ -1,0 +1,1 @@
+"""What is known of English: words, agreement, salience and the language model."""

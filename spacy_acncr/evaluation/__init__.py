@@ -1,0 +1,1 @@
+"""Metrics, the registered scorer, and errors by kind."""

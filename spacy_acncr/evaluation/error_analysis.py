@@ -1,0 +1,60 @@
+"""Sorting a response's errors by kind, and by the word that they are made on."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..doc.alignment import Offsets
+from ..doc.clusters import text_order
+from ..english.lexicon import PRONOUN_CLASSES, PRONOUNS
+from .metrics import cluster_of, distinct
+
+KINDS = ("missed", "extra", "boundary", "wrong link", "split", "merge")
+GOLD, OTHER = "gold", "other"
+Clusters = Sequence[Sequence[Offsets]]
+Table = dict[str, Counter[str]]
+"""For each row, the number of gold mentions and of each kind of error."""
+
+
+def find_errors(key: Clusters, response: Clusters) -> Iterator[tuple[str, Offsets]]:
+    """Each faulty mention, with one of KINDS. docs/command.md defines them."""
+    gold, found = cluster_of(distinct(key)), cluster_of(distinct(response))
+    extra = set(found) - set(gold)
+    by_edge: dict[tuple[int, int], list[Offsets]] = {}
+    for mention in sorted(extra):
+        for edge in enumerate(mention):
+            by_edge.setdefault(edge, []).append(mention)
+    for mention in sorted(set(gold) - set(found)):
+        near = [m for edge in enumerate(mention) for m in by_edge.get(edge, ()) if m in extra]
+        if near:
+            extra.remove(min(near, key=lambda m: abs(m[0] - mention[0]) + abs(m[1] - mention[1])))
+        yield "boundary" if near else "missed", mention
+    yield from (("extra", mention) for mention in sorted(extra))
+
+    entities: set[int] = set()
+    held: dict[int, set[int]] = {}
+    for mention in sorted(gold.keys() & found.keys(), key=text_order):
+        entity, earlier = gold[mention], held.setdefault(found[mention], set())
+        if entity not in earlier and entity in entities:
+            yield "wrong link" if earlier else "split", mention
+        elif entity not in earlier and earlier:
+            yield "merge", mention
+        earlier.add(entity)
+        entities.add(entity)
+
+
+def by_word(key: Clusters, response: Clusters, words: Mapping[Offsets, str]) -> Table:
+    """A row for each class of pronoun, and one for other mentions."""
+    table: Table = {name: Counter() for name in (*PRONOUN_CLASSES, OTHER)}
+    counted = [(GOLD, mention) for cluster in distinct(key) for mention in cluster]
+    for kind, mention in (*counted, *find_errors(key, response)):
+        table[PRONOUNS.get(words[mention], OTHER)][kind] += 1
+    return table
+
+
+def format_errors(title: str, table: Mapping[str, Mapping[str, int]]) -> str:
+    width = max(map(len, [title, *table])) + 1
+    rows = [
+        [title, GOLD, *KINDS],
+        *([name, *map(str, row.values())] for name, row in table.items()),
+    ]
+    return "\n".join(f"{row[0]:<{width}}" + "".join(f"{x:>11}" for x in row[1:]) for row in rows)

@@ -1,0 +1,176 @@
+"""Coreference metrics, as counts that add up over documents."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..doc.alignment import Offsets
+
+Mention = TypeVar("Mention", bound=Hashable)
+CONLL_METRICS = ("muc", "b3", "ceafe")
+NEUTRAL = ("it", "its")
+NOT_NOMINAL = ("it", "its", "itself", "this", "that")
+
+
+@dataclass(frozen=True)
+class Counts:
+    recalled: float = 0
+    key: float = 0
+    correct: float = 0
+    response: float = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    @property
+    def recall(self) -> float:
+        return self.recalled / self.key if self.key else 0.0
+
+    @property
+    def precision(self) -> float:
+        return self.correct / self.response if self.response else 0.0
+
+    @property
+    def f1(self) -> float:
+        total = self.precision + self.recall
+        return 2 * self.precision * self.recall / total if total else 0.0
+
+
+def distinct(clusters: Iterable[Iterable[Mention]]) -> list[list[Mention]]:
+    """As in the reference scorer, a repeated mention counts in its first cluster only."""
+    owner: dict[Mention, int] = {}
+    members: dict[int, list[Mention]] = {}
+    for number, cluster in enumerate(clusters):
+        for mention in cluster:
+            if mention not in owner:
+                owner[mention] = number
+                members.setdefault(number, []).append(mention)
+    return list(members.values())
+
+
+def cluster_of(clusters: Iterable[Iterable[Mention]]) -> dict[Mention, int]:
+    return {mention: i for i, cluster in enumerate(clusters) for mention in cluster}
+
+
+def compare(
+    key: Iterable[Iterable[Mention]], response: Iterable[Iterable[Mention]]
+) -> dict[str, Counts]:
+    """MUC, B3, CEAFe, CEAFm, LEA and mention detection for one document."""
+    keys, responses = distinct(key), distinct(response)
+    recall, precision = _one_way(keys, responses), _one_way(responses, keys)
+    counts = {name: Counts(*recall[name], *precision[name]) for name in recall}
+
+    shared = np.zeros((len(keys), len(responses)))
+    owner = cluster_of(responses)
+    for i, cluster in enumerate(keys):
+        for mention in cluster:
+            if mention in owner:
+                shared[i, owner[mention]] += 1
+    key_sizes, response_sizes = (np.array([len(c) for c in side]) for side in (keys, responses))
+    entities = _best_alignment(2 * shared / np.add.outer(key_sizes, response_sizes))
+    mentions = _best_alignment(shared)
+    counts["ceafe"] = Counts(entities, len(keys), entities, len(responses))
+    counts["ceafm"] = Counts(mentions, int(key_sizes.sum()), mentions, int(response_sizes.sum()))
+    return counts
+
+
+def _best_alignment(similarity: np.ndarray) -> float:
+    return float(similarity[linear_sum_assignment(similarity, maximize=True)].sum())
+
+
+def _one_way(
+    clusters: Sequence[Sequence[Mention]], others: Sequence[Sequence[Mention]]
+) -> dict[str, tuple[float, float]]:
+    """The numerator and denominator of recall; of precision with the sides swapped."""
+    owner = cluster_of(others)
+    muc = b3 = lea = found = 0.0
+    for cluster in clusters:
+        size = len(cluster)
+        parts = Counter(owner[mention] for mention in cluster if mention in owner)
+        found += parts.total()
+        muc += parts.total() - len(parts)
+        b3 += sum(n * n for n in parts.values()) / size
+        if size > 1:
+            lea += sum(n * (n - 1) for n in parts.values()) / (size - 1)
+        else:
+            lea += any(len(others[other]) == 1 for other in parts)
+    total = sum(map(len, clusters))
+    return {
+        "muc": (muc, total - len(clusters)),
+        "b3": (b3, total),
+        "lea": (lea, total),
+        "mention": (found, total),
+    }
+
+
+def compare_neutral(
+    key: Iterable[Iterable[Offsets]],
+    response: Iterable[Iterable[Offsets]],
+    words: Mapping[Offsets, str],
+) -> dict[str, Counts]:
+    """The it/its measure and B3 on neutral links. `words` has each mention's lower-case text."""
+    keys, responses = distinct(key), distinct(response)
+    gold = cluster_of(keys)
+    predicted = nominal_antecedents(responses, words)
+    right = sum(m in gold and gold.get(noun) == gold[m] for m, noun in predicted.items())
+    return {
+        "it": Counts(right, len(nominal_antecedents(keys, words)), right, len(predicted)),
+        "neutral_b3": Counts(
+            *_neutral_b3(keys, responses, words), *_neutral_b3(responses, keys, words)
+        ),
+    }
+
+
+def nominal_antecedents(
+    clusters: Iterable[Iterable[Offsets]], words: Mapping[Offsets, str]
+) -> dict[Offsets, Offsets]:
+    """From each "it" and "its" to the nearest earlier nominal mention of its cluster."""
+    found = {}
+    for cluster in clusters:
+        nominal = None
+        for mention in sorted(cluster):
+            if words[mention] not in NOT_NOMINAL:
+                nominal = mention
+            elif words[mention] in NEUTRAL and nominal is not None:
+                found[mention] = nominal
+    return found
+
+
+def _neutral_b3(
+    clusters: list[list[Offsets]], others: list[list[Offsets]], words: Mapping[Offsets, str]
+) -> tuple[float, int]:
+    """For each mention, the share of its links that are found, counting only those links
+    with "it" or "its" at one end or both."""
+    owner = cluster_of(others)
+    total, count = 0.0, 0
+    for cluster in clusters:
+        neutral = [mention for mention in cluster if words[mention] in NEUTRAL]
+        if not neutral or len(cluster) == 1:
+            continue
+        everyone, pronouns = (Counter(owner.get(m) for m in ms) for ms in (cluster, neutral))
+        count += len(cluster)
+        for mention in filter(owner.__contains__, cluster):
+            if words[mention] in NEUTRAL:
+                total += (everyone[owner[mention]] - 1) / (len(cluster) - 1)
+            else:
+                total += pronouns[owner[mention]] / len(neutral)
+    return total, count
+
+
+def add_up(documents: Iterable[Mapping[str, Counts]]) -> dict[str, Counts]:
+    totals: dict[str, Counts] = {}
+    for counts in documents:
+        for name, value in counts.items():
+            totals[name] = totals.get(name, Counts()) + value
+    return totals
+
+
+def conll(totals: Mapping[str, Counts], measure: str = "f1") -> float:
+    """The mean over MUC, B3 and CEAFe."""
+    return float(sum(getattr(totals[name], measure) for name in CONLL_METRICS) / 3)

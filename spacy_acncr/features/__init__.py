@@ -1,1 +1,0 @@
-"""Linguistic features of mentions and their pairs, from spaCy's predicted annotation."""

@@ -1,0 +1,1 @@
+"""The actor-critic resolver: Text → token vectors → mentions → scored candidates → links."""

@@ -1,0 +1,1 @@
+"""From a Text to a vector for each token."""

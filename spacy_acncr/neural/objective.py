@@ -1,0 +1,192 @@
+"""The losses of one training document: detection, antecedents, and the linker's."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..doc.text import Ints, Text
+from ..english.knowledge import Knowledge
+from ..nn.linking import policy_loss
+from ..nn.losses import antecedent_loss, detection_loss, preference_loss
+from ..nn.settings import Objective
+from ..nn.spans import ENTITY_TYPES
+from ..training.gold import Gold, look_up
+from .distillation import distillation_loss
+from .network import Detection, Network, Ranking
+from .observation import environment, non_crossing
+
+# How often an input is hidden, so that the model also works for users who lack it.
+HIDE_PARSE, HIDE_SPEAKERS, HIDE_GENRE = 0.12, 0.1, 0.7
+_TYPE_WEIGHT = 0.3
+
+
+def backpropagate(
+    network: Network,
+    knowledge: Knowledge,
+    text: Text,
+    labels: Gold | Network,
+    objective: Objective,
+    linker: str,
+) -> float:
+    """Add this document's gradients to the network's, and return its loss.
+
+    The labels are gold ones, or whatever a teacher makes of the text.
+    """
+    tuning = objective.train_encoder and objective.train_scorer
+    if objective.cache and not network.encoder.caches:
+        network.encoder.use_cache(Path(objective.cache), tuning=tuning)
+    network.train()
+    network.encoder.train(tuning)
+    set_dropout(network, objective.dropout)
+    total = 0.0
+    for whole, gold in _parts(
+        text, labels if isinstance(labels, Gold) else Gold(), objective.max_tokens
+    ):
+        part = whole.without_parse() if random.random() < HIDE_PARSE else whole
+        if random.random() < HIDE_SPEAKERS:
+            part = part.without_speakers()
+        with network.encoder.frozen_in_int8() if objective.int8 and tuning else nullcontext():
+            if isinstance(labels, Gold):
+                loss = _loss(network, knowledge, part, gold, objective, linker)
+            else:
+                loss = distillation_loss(network, part, labels, whole, knowledge)
+        if loss.requires_grad:
+            loss.backward()
+        total += loss.item()
+    return total
+
+
+def set_dropout(network: Network, rate: float) -> None:
+    for module in (*network.spans.modules(), *network.pairs.modules()):
+        if isinstance(module, nn.Dropout):
+            module.p = rate
+
+
+def _parts(text: Text, gold: Gold, max_tokens: int) -> Iterator[tuple[Text, Gold]]:
+    """A long document in equal parts, each cut at a sentence's start if one is near."""
+    count = math.ceil(len(text) / max_tokens)
+    if count == 1:
+        yield text, gold
+        return
+    cuts = [len(text) * i // count for i in range(1, count)]
+    starts = np.searchsorted(text.segments, text.segments[cuts]).tolist()
+    near = max_tokens // 4
+    cuts = [start if cut - start < near else cut for cut, start in zip(cuts, starts, strict=True)]
+    for start, end in pairwise([0, *cuts, len(text)]):
+        yield text.part(start, end), gold.part(start, end)
+
+
+def _loss(
+    network: Network,
+    knowledge: Knowledge,
+    text: Text,
+    gold: Gold,
+    objective: Objective,
+    linker: str,
+) -> Tensor:
+    genre = gold.genre if gold.partial or random.random() > HIDE_GENRE else None
+    learning = objective.train_scorer
+    with torch.set_grad_enabled(learning):
+        required = list(gold.clusters) if gold.partial else ()
+        detection = network.detect(text, knowledge, required, learning=learning)
+        rankings = list(network.rank(text, knowledge, detection, genre, voices=not learning))
+    unmarked = -1 if gold.partial else 0
+    labels = dict.fromkeys(gold.masked, -1) | gold.clusters
+    clusters = look_up(detection.bounds, labels, unmarked)
+    if gold.partial:
+        _use_own_boundaries(text, detection, clusters)
+
+    loss = detection.vectors.new_zeros(())
+    if objective.train_scorer:
+        preferences = gold.partial and objective.partial_preferences
+        ranking_loss = _preference_loss if preferences else _ranking_loss
+        for ranking in rankings:
+            loss = loss + ranking_loss(network, ranking, clusters)
+        if objective.detection_weight and not gold.partial:
+            loss = loss + objective.detection_weight * _detection_loss(network, detection, gold)
+    if linker != "best" and not gold.partial:
+        allowed = non_crossing(detection) & (clusters >= 0)
+        loss = loss + policy_loss(
+            network.policy,
+            detection.vectors.detach(),
+            environment(network.settings, detection, rankings, allowed),
+            clusters.tolist(),
+            objective,
+            supervised=linker == "supervised",
+        )
+    return loss
+
+
+def _use_own_boundaries(text: Text, detection: Detection, clusters: Ints) -> None:
+    """Move each label from an unlikely span to the likeliest one with the same head.
+
+    Corpora differ in what a phrase takes in, and one that marks only some mentions is not
+    the one to teach that.
+    """
+    heads, logits = detection.table.heads, detection.logits[:, 1].detach().cpu().numpy()
+    conjunctions = np.cumsum([0, *(word in ("and", "or") for word in text.lower)])
+    joined = conjunctions[detection.bounds[:, 1]] > conjunctions[detection.bounds[:, 0]]
+    for row in np.flatnonzero((clusters > 0) & (logits < 0)):
+        free = (heads == heads[row]) & (joined == joined[row]) & (clusters < 0)
+        best = np.where(free, logits, -np.inf).argmax()
+        if free[best] and logits[best] > logits[row]:
+            clusters[best], clusters[row] = clusters[row], -1
+
+
+def _ranking_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tensor:
+    """`clusters` has each kept span's gold cluster: 0 for none, and -1 where that is unknown."""
+    own = clusters[ranking.rows, None]
+    known = network.tensor(own[:, 0] >= 0)
+    loss, has_antecedent = ranking.scores.new_zeros(()), None
+    for candidates, scores in ranking.stages():
+        theirs = np.where(candidates >= 0, clusters[candidates], 0)
+        right = (own > 0) & (theirs == own)
+        wrong = ~right & ((theirs >= 0) | (own == 0))
+        if has_antecedent is None:
+            has_antecedent = right.any(1)
+        masks = (network.tensor(mask)[known] for mask in (right, wrong, has_antecedent))
+        loss = loss + antecedent_loss(scores[known], *masks)
+    return loss
+
+
+def _preference_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tensor:
+    """Only which of the marked mentions is meant. Whether to link at all differs by corpus."""
+    own = clusters[ranking.rows, None]
+    loss = ranking.scores.new_zeros(())
+    for candidates, scores in ranking.stages():
+        theirs = np.where(candidates >= 0, clusters[candidates], -1)
+        right = (own > 0) & (theirs == own)
+        loss = loss + preference_loss(scores, network.tensor(right), network.tensor(theirs > 0))
+    return loss
+
+
+def _detection_loss(network: Network, detection: Detection, gold: Gold) -> Tensor:
+    masked = dict.fromkeys(gold.masked, -1)
+    sizes = Counter(gold.clusters.values())
+    corefers = masked | {span: int(sizes[number] > 1) for span, number in gold.clusters.items()}
+    if gold.singletons_unknown:
+        exists, unmarked = {}, -1  # with no negatives, the positives would only teach "yes"
+    else:
+        # Where the corpus has no singletons, the second output learns the same as the first.
+        exists, unmarked = masked | dict.fromkeys(gold.all_mentions or gold.clusters, 1), 0
+    loss = detection.logits.new_zeros(())
+    for spans, logits in [*detection.all_spans, (detection.bounds, detection.logits)]:
+        labels = np.stack([look_up(spans, corefers, 0), look_up(spans, exists, unmarked)], 1)
+        loss = loss + detection_loss(logits, network.tensor(labels))
+    types = {
+        span: ENTITY_TYPES.index(label)
+        for span, label in (gold.all_mentions or {}).items()
+        if label in ENTITY_TYPES
+    }
+    targets = network.tensor(look_up(detection.bounds, types, -1))
+    return loss + _TYPE_WEIGHT * nn.functional.cross_entropy(
+        detection.types, targets, ignore_index=-1, reduction="sum"
+    )

@@ -1,0 +1,81 @@
+"""What the actor is shown of a text: each mention's candidates, and facts about both."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..doc.clusters import drop_crossing
+from ..doc.text import Bounds
+from ..english.agreement import Kind
+from ..english.identity import Identities
+from ..english.lexicon import PRONOUN_CLASSES, Gender
+from ..nn.environment import FAINT, NEGLIGIBLE, Candidate, Environment, Profile, Walks
+from ..nn.settings import Settings
+from .network import FAR_BEHIND, Detection, Ranking
+
+LONG_TEXT = 5000
+"""Tokens. In a longer text, some wrong link would sooner or later split a frequent name."""
+_CLASS_CUES = (("i",), ("we",), ("you",), ("he", "she"), ("it",), ("they",), ("this", "these"))
+
+
+def non_crossing(detection: Detection, favourite: Bounds | None = None) -> NDArray[np.bool_]:
+    """Which kept spans may be mentions: of two that cross, the likelier."""
+    bounds = [(start, end) for start, end in detection.bounds.tolist()]
+    order = np.argsort(-detection.logits[:, 0].detach().cpu().numpy(), kind="stable")
+    ranked = [favourite] if favourite else []
+    allowed = set(drop_crossing(ranked + [bounds[i] for i in order]))
+    return np.array([span in allowed for span in bounds], dtype=bool)
+
+
+def environment(
+    settings: Settings,
+    detection: Detection,
+    rankings: Iterable[Ranking],
+    allowed: NDArray[np.bool_],
+) -> Environment:
+    """Only the mentions that are `allowed` take part."""
+    table = detection.table
+    nominal = table.kind != Kind.PRONOUN
+    aspects = [
+        table.gender * (table.gender != Gender.PERSON),
+        table.number,
+        table.head_word * (table.kind == Kind.NAME),
+        table.head_word * nominal,
+        table.speaker * (table.person == 1),
+        table.core * nominal,
+        detection.types.argmax(1).cpu().numpy() + 1,
+    ]
+    cues = [
+        *(detection.logits.detach() / 4).tanh().cpu().numpy().T,
+        *(np.isin(table.phrase_class, list(map(PRONOUN_CLASSES.index, c))) for c in _CLASS_CUES),
+        table.phrase_class == len(PRONOUN_CLASSES),  # it opens with "the"
+        table.kind == Kind.NAME,
+    ]
+    walks: Walks = {}
+    for ranking in rankings:
+        walks |= _walks(settings, ranking, allowed)
+    return Environment(
+        walks,
+        [Profile(*row) for row in np.stack(aspects, 1).tolist()],
+        np.stack(cues, 1).tolist(),
+        Identities(table.identity, homes=table.ends.max(initial=0) > LONG_TEXT),
+        by_cluster=settings.cluster_walk,
+    )
+
+
+def _walks(settings: Settings, ranking: Ranking, allowed: NDArray[np.bool_]) -> Walks:
+    candidates, scores = ranking.candidates, ranking.scores.detach().cpu().numpy()
+    live = (scores > math.log(NEGLIGIBLE)) & allowed[candidates] & allowed[ranking.rows, None]
+    if settings.cluster_walk:
+        live &= scores > scores.max(1, keepdims=True) - FAR_BEHIND
+        live &= (np.exp(scores.clip(max=0)) * live).sum(1, keepdims=True) > FAINT
+    rows, antecedents, scores = ranking.rows[live.nonzero()[0]], candidates[live], scores[live]
+    neutral = np.nan_to_num(ranking.neutral[live]) * [settings.salience, settings.compatibility]
+    order = np.lexsort((antecedents if settings.text_order else -scores, rows))
+    columns = (column[order].tolist() for column in (antecedents, scores, *neutral.T))
+    walks: Walks = {}
+    for mention, candidate in zip(rows[order].tolist(), map(Candidate, *columns), strict=True):
+        walks.setdefault(mention, []).append(candidate)
+    return walks

@@ -1,0 +1,169 @@
+"""The `acncr_adaptive` component: Bunescu's resolver and its deterministic baseline."""
+
+import gzip
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+from spacy.language import Language
+from spacy.training import Example, validate_get_examples
+from thinc.api import noop
+
+from .. import storage
+from ..adaptive import clustering
+from ..adaptive.cluster_pairs import ClusterPairs
+from ..adaptive.mentions import find_mentions
+from ..adaptive.phrases import describe
+from ..doc.clusters import DEFAULT_PREFIX, Prediction
+from ..doc.text import Bounds, Text
+from ..english.knowledge import Knowledge
+from ..english.spans import SpanFeatures
+from ..training.gold import Gold
+from .base import SCORE_WEIGHTS, CorefPipe
+
+MODES = ("learned", "sieves")
+MARGIN = 10.0
+"""In training, a right pair must beat a wrong one by this much."""
+SCALE = 12.0
+"""The score above the learned threshold at which a link is e times as often right as wrong."""
+_WEIGHTS = "weights.json.gz"
+
+
+class AdaptiveResolver(CorefPipe):
+    """Joins clusters greedily, by a perceptron over the sieves or by the sieves alone."""
+
+    component = "acncr_adaptive"
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        *,
+        mode: str,
+        salience: bool,
+        compatibility: bool,
+        **rest: Any,
+    ) -> None:
+        if mode not in MODES:
+            raise ValueError(f"mode must be one of {MODES}, not {mode!r}.")
+        super().__init__(nlp, name, noop(), **rest)
+        self.mode = mode
+        self._switches = {"salience": salience, "compatibility": compatibility}
+        self._perceptron: clustering.Perceptron | None = None
+        self._weights: dict[str, float] | None = None
+
+    @property
+    def weights(self) -> dict[str, float]:
+        self.load()
+        if self._weights is None:
+            assert self._perceptron is not None
+            self._weights = self._perceptron.averaged()
+        return self._weights
+
+    def _without_parse(self) -> None:
+        raise ValueError(
+            f"{self.name} needs tags and a dependency parse. Add it to a pipeline such as "
+            "en_core_web_sm, or use acncr, which also works without them."
+        )
+
+    def _start(
+        self, text: Text, given: Sequence[Bounds] | None
+    ) -> tuple[list[Bounds], ClusterPairs]:
+        if given is None:
+            mentions = find_mentions(text)
+        else:
+            heads, _ = SpanFeatures(text).describe(np.array(given, dtype=np.int64).reshape(-1, 2))
+            mentions = dict(zip(given, heads.tolist(), strict=True))
+        knowledge = self.knowledge
+        phrases = [describe(text, span, head, knowledge.lexicon) for span, head in mentions.items()]
+        return list(mentions), ClusterPairs(text, phrases, knowledge, **self._switches)
+
+    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
+        spans, pairs = self._start(text, given)
+        if self.mode == "sieves":
+            confidences = dict.fromkeys(clustering.cluster(pairs, pairs.precedence, 0.0), 1.0)
+        else:
+            weights = self.weights
+            learned = weights.get(clustering.THRESHOLD, 0.0)
+            joined = clustering.cluster(
+                pairs,
+                lambda pair: (clustering.score(weights, pairs.features(pair)) - learned) / SCALE,
+                float(logit(self.threshold)),
+            )
+            confidences = {i: round(float(expit(score)), 3) for i, score in joined.items()}
+        clusters = [[spans[i] for i in sorted(members)] for members in pairs.members.values()]
+        return Prediction(clusters, {span: confidences.get(i, 1.0) for i, span in enumerate(spans)})
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        start_from: str | None = None,
+    ) -> None:
+        """Start from zero, or from the weights `start_from`."""
+        validate_get_examples(get_examples, "acncr_adaptive.initialize")
+        self._gold.survey(get_examples())
+        self._knowledge, self._weights, self._perceptron = Knowledge.load(lm=self.lm), {}, None
+        if start_from is not None:
+            self._load(storage.find_weights(start_from, self.component))
+
+    def _learn(self, text: Text, gold: Gold) -> float:
+        """The perceptron needs no optimizer. The loss is its number of mistakes."""
+        if not text.parsed:
+            self._without_parse()
+        if self._perceptron is None:
+            self._perceptron = clustering.Perceptron(self.weights, margin=MARGIN)
+        # Where mentions will be given, or the corpus marks only some, learn to link its own.
+        given = self.mentions_key is not None or gold.partial
+        spans, pairs = self._start(text, self._usable(gold.clusters) if given else None)
+        self._weights = None
+        return self._perceptron.update(pairs, [gold.clusters.get(span, 0) for span in spans])
+
+    def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
+        self._weights = json.loads(gzip.decompress((folder / _WEIGHTS).read_bytes()))
+        self._perceptron = None
+
+    def _save_weights(
+        self, folder: Path, *, whole: bool
+    ) -> tuple[dict[str, Any], dict[str, bytes]]:
+        data = json.dumps(self.weights, sort_keys=True).encode()
+        return {}, {_WEIGHTS: gzip.compress(data, mtime=0)}
+
+
+@Language.factory(
+    "acncr_adaptive",
+    assigns=["doc.spans"],
+    requires=["token.dep", "token.tag"],
+    default_config={
+        "scorer": {"@scorers": "acncr.Scorer.v1"},
+        "mode": "learned",
+        "pretrained": "en-adaptive",
+        "spans_prefix": DEFAULT_PREFIX,
+        "threshold": 0.3,
+        "mentions_key": None,
+        "singletons": False,
+        "lm": None,
+        "salience": True,
+        "compatibility": True,
+    },
+    default_score_weights=SCORE_WEIGHTS,
+)
+def make_adaptive(
+    nlp: Language,
+    name: str,
+    scorer: Callable | None,
+    mode: str,
+    pretrained: str | None,
+    spans_prefix: str,
+    threshold: float,
+    mentions_key: str | None,
+    singletons: bool,
+    lm: str | None,
+    salience: bool,
+    compatibility: bool,
+) -> AdaptiveResolver:
+    return AdaptiveResolver(**locals())

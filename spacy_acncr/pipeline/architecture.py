@@ -1,0 +1,66 @@
+"""The registered architecture: the bridge between thinc and the torch network."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.util import registry
+from thinc.api import Model, Optimizer, torch2xp, xp2torch
+
+from ..doc.clusters import Prediction
+from ..neural.decoding import predict
+
+
+@registry.architectures("acncr.Coref.v1")
+def build_model(
+    encoder: str | None = None,
+    layers: int | None = None,
+    tuned_layers: int | None = None,
+    adapter_rank: int | None = None,
+    window: int | None = None,
+    max_width: int | None = None,
+    spans_per_token: float | None = None,
+    antecedents: int | None = None,
+    candidates: int | None = None,
+    text_order: bool | None = None,
+    span_width: int | None = None,
+    hidden_width: int | None = None,
+    feature_width: int | None = None,
+    lstm_width: int | None = None,
+    state_width: int | None = None,
+    policy_prior: bool | None = None,
+    salience: bool | None = None,
+    compatibility: bool | None = None,
+    prune: bool | None = None,
+    cluster_walk: bool | None = None,
+    standalone: bool | None = None,
+) -> Model:
+    """A setting left as None is that of the loaded weights, or the default for a new model.
+
+    The network itself, `attrs["network"]`, is built when weights are loaded or initialised.
+    """
+    config = {name: value for name, value in locals().items() if value is not None}
+    return Model("acncr", _forward, attrs={"config": config, "network": None})
+
+
+def _forward(model: Model, inputs: dict[str, Any], is_train: bool) -> tuple[Prediction, Callable]:
+    """Inference. The losses of training depend on the pruning, so they start in torch."""
+    return predict(model.attrs["network"], **inputs), _no_gradient
+
+
+def _no_gradient(_: Any) -> None:
+    raise ValueError("Clusters have no gradient. Train through the component's `update`.")
+
+
+def apply_gradients(model: Model, optimizer: Optimizer, encoder_lr_scale: float) -> None:
+    """One step of thinc's optimizer, with a learning rate of its own for the encoder."""
+    network = model.attrs["network"]
+    if any(parameter.grad is not None for parameter in network.encoder.parameters()):
+        network.encoder.weights_changed()
+    for name, parameter in network.trained_parameters().items():
+        if parameter.grad is not None:
+            scale = encoder_lr_scale if name.startswith("encoder.") else 1.0
+            weights: Any = torch2xp(parameter.data)
+            gradient: Any = torch2xp(parameter.grad.contiguous())
+            weights, _ = optimizer((model.id, name), weights, gradient, lr_scale=scale)
+            parameter.data = xp2torch(weights, device=parameter.device)
+            parameter.grad = None

@@ -1,0 +1,206 @@
+"""What the two components have in common: their input, output, scoring and saving."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import srsly
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
+from thinc.api import Model, Optimizer
+
+from .. import storage
+from ..doc.clusters import Prediction, drop_crossing, text_order, write_clusters
+from ..doc.reading import read_text
+from ..doc.text import Bounds, Text
+from ..english.knowledge import Knowledge
+from ..files import read_folder, replacing, write_folder
+from ..training.gold import Gold, GoldReader
+
+SCORE_WEIGHTS: dict[str, float | None] = {
+    "coref_f": 1.0,
+    "coref_p": 0.0,
+    "coref_r": 0.0,
+    "coref_it_f": 0.0,
+}
+
+
+class CorefPipe(TrainablePipe):
+    """Subclasses find the clusters of a Text, and read and write their own weights."""
+
+    component: str
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        model: Model,
+        *,
+        pretrained: str | None,
+        spans_prefix: str,
+        threshold: float,
+        mentions_key: str | None,
+        singletons: bool,
+        lm: str | None,
+        scorer: Callable | None,
+    ) -> None:
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"threshold must be from 0 to 1, not {threshold}.")
+        if not spans_prefix:
+            raise ValueError("spans_prefix cannot be empty.")
+        super().__init__(nlp.vocab, model, name)
+        self.scorer = scorer
+        self.pretrained = pretrained
+        self.spans_prefix = spans_prefix
+        self.threshold = threshold
+        self.mentions_key = mentions_key
+        self.singletons = singletons
+        self.lm = lm
+        self._nlp = nlp
+        self._knowledge: Knowledge | None = None
+        self._gold = GoldReader(spans_prefix)
+
+    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
+        raise NotImplementedError
+
+    def _learn(self, text: Text, gold: Gold) -> float:
+        raise NotImplementedError
+
+    def _without_parse(self) -> None:
+        raise NotImplementedError
+
+    def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
+        raise NotImplementedError
+
+    def _save_weights(
+        self, folder: Path, *, whole: bool
+    ) -> tuple[dict[str, Any], dict[str, bytes]]:
+        raise NotImplementedError
+
+    def load(self) -> Self:
+        """Load the `pretrained` weights now, if there are none yet, and not on first use."""
+        if self._knowledge is None:
+            if self.pretrained is None:
+                raise ValueError(f"{self.name} has no weights: train it, or set `pretrained`.")
+            self._load(storage.find_weights(self.pretrained, self.component))
+        return self
+
+    @property
+    def knowledge(self) -> Knowledge:
+        self.load()
+        assert self._knowledge is not None
+        return self._knowledge
+
+    def _load(self, folder: Path, knowledge: Knowledge | None = None, **options: Any) -> None:
+        meta = storage.check(folder, self.component)
+        # A model that was saved with the weights is read from there, wherever it came from.
+        lm = None if self.lm == meta.get("lm") else self.lm
+        knowledge = knowledge or Knowledge.load(folder, lm)
+        self._load_weights(folder, meta, **options)
+        self._knowledge = knowledge
+
+    def _read(self, doc: Doc) -> tuple[Text, dict[Bounds, Bounds] | None]:
+        """The Doc's Text, and any given mentions: from their bounds there to those in the Doc."""
+        text = read_text(doc, self._nlp)
+        if len(text) and not text.parsed:
+            self._without_parse()
+        if self.mentions_key is None:
+            return text, None
+        if self.mentions_key not in doc.spans:
+            raise ValueError(
+                f"{self.name} links the mentions in doc.spans[{self.mentions_key!r}] "
+                f"(its mentions_key), but this Doc has only the keys {list(doc.spans)}."
+            )
+        spans = doc.spans[self.mentions_key]
+        given = {bounds: (s.start, s.end) for s in spans if (bounds := text.locate(s))}
+        return text, {bounds: given[bounds] for bounds in self._usable(given)}
+
+    @staticmethod
+    def _usable(mentions: Iterable[Bounds]) -> list[Bounds]:
+        return drop_crossing(sorted(mentions, key=text_order))
+
+    def predict(self, docs: Iterable[Doc]) -> list[Prediction]:
+        return [self._predict_one(doc) for doc in docs]
+
+    def _predict_one(self, doc: Doc) -> Prediction:
+        self.load()
+        text, given = self._read(doc)
+        if not len(text) or given == {}:
+            return Prediction([], {})
+        clusters, scores = self._resolve(text, None if given is None else list(given))
+        restore = given.__getitem__ if given else text.restore
+        return Prediction(
+            [list(map(restore, c)) for c in clusters if self.singletons or len(c) > 1],
+            {restore(bounds): score for bounds, score in scores.items()},
+        )
+
+    def set_annotations(self, docs: Iterable[Doc], predictions: Iterable[Prediction]) -> None:
+        for doc, (clusters, scores) in zip(docs, predictions, strict=True):
+            write_clusters(doc, clusters, self.spans_prefix, scores)
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1) -> Iterator[Doc]:
+        """Docs are resolved one by one, so each is passed on at once and fails alone."""
+        return super().pipe(stream, batch_size=1)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        if self.scorer is None:
+            return {}
+        return self.scorer(examples, **{"spans_prefix": self.spans_prefix} | kwargs)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. `drop` has no effect."""
+        examples = list(examples)
+        validate_examples(examples, f"{self.component}.update")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        for example in examples:
+            text, gold = self._gold.read(example, self._nlp)
+            if len(text):
+                losses[self.name] += self._learn(text, gold)
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        return losses
+
+    def _write(self, folder: Path, *, whole: bool) -> None:
+        knowledge = self.knowledge.files()
+        meta, files = self._save_weights(folder, whole=whole)
+        if not whole:
+            bundled = Knowledge.load().files()
+            knowledge = {name: data for name, data in knowledge.items() if data != bundled[name]}
+        storage.save(folder, self.component, meta | {"lm": self.lm}, files | knowledge)
+
+    def export(self, path: str | Path) -> None:
+        """Save only what was trained, compactly, as a folder that `pretrained` can name."""
+        path = Path(path)
+        if path.exists() and any(path.iterdir()) and not storage.holds(path, self.component):
+            raise FileExistsError(f"{path} has files, and is not an earlier export to replace.")
+        with replacing(path) as folder:
+            self._write(folder, whole=False)
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        with replacing(Path(path)) as folder:
+            self._write(folder, whole=True)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        self._load(Path(path))
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self._write(Path(folder), whole=True)
+            return srsly.msgpack_dumps(read_folder(Path(folder)))
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            write_folder(Path(folder), srsly.msgpack_loads(bytes_data))
+            return self.from_disk(folder)

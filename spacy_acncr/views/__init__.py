@@ -1,0 +1,1 @@
+"""What users read from `doc.spans`: clusters, rewritten text and HTML."""

@@ -1,0 +1,283 @@
+"""Choosing what to call a cluster: its main mention, cut down to the words that name it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spacy.tokens import Span, Token
+
+from ...english.agreement import pronoun_class
+from ...english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
+
+POSSESSIVE_ENDINGS = ("'s", "’s", "'", "’")
+_RELATIVES = frozenset("who whom whose which that where when".split())
+_PREPOSITIONS = frozenset("of in on at from with for by to about under near".split())
+_QUANTIFIERS = frozenset(
+    "every each no any everyone everybody everything nobody nothing anyone anybody anything "
+    "whoever none".split()
+)
+_NO_NOUNS = frozenset("who whom which what there here one both all or and / ,".split())
+_PARTITIVES = frozenset("lot number couple majority rest half bunch dozen handful pair".split())
+_BRACKETS = {"(": ")", "[": "]"}
+_LONG = 10
+
+
+class Naming(NamedTuple):
+    """A mention cut down: `words` leaves out whitespace, brackets and what follows the noun."""
+
+    mention: Span
+    words: list[Token]
+    head: Token
+    is_name: bool
+    coordinated: bool
+
+    @property
+    def span(self) -> Span:
+        start, end = self.words[0].i, self.words[-1].i + 1
+        return Span(self.mention.doc, start, end, label=self.mention.label)
+
+    @property
+    def plural(self) -> bool:
+        head = self.head
+        partitive = head.lower_ in _PARTITIVES and any(t.lower_ == "of" for t in self.words)
+        if self.coordinated or partitive or head.lower_ in ("people", "police", "children"):
+            return True
+        if head.tag_.startswith("NN") and not (self.is_name and head.tag_ == "NNP"):
+            return head.tag_.endswith("S")
+        if self.is_name:  # the Smiths, the Yankees; but not James
+            return self.words[0].lower_ == "the" and head.lower_.endswith("s")
+        if head.tag_:
+            return head.lower_ != "one" and self.words[0].lower_ not in ("a", "an", "one")
+        return head.lower_.endswith(("s", "men")) and not head.lower_.endswith(("ss", "us", "is"))
+
+
+def pronoun_classes(mentions: Sequence[Span]) -> set[str]:
+    return {name for m in mentions if len(m) == 1 and (name := pronoun_class(m[0]))}
+
+
+def choose(mentions: Sequence[Span]) -> Naming | None:
+    """A name if there is one, else the best noun phrase; None if the cluster has no noun."""
+    pronouns = pronoun_classes(mentions)
+    options = [naming for mention in mentions if (naming := cut_down(mention, pronouns))]
+    if names := [naming for naming in options if naming.is_name]:
+        return _best_name(names)
+    if not options:
+        return None
+    own = {mention.start for mention in mentions if len(mention) == 1}
+
+    def flaws(naming: Naming) -> tuple[bool, ...]:
+        return (
+            any(word.i in own and word.lower_ in PRONOUNS for word in naming.words),
+            not naming.head.tag_.startswith("NN") and bool(naming.head.tag_),
+            len(naming.words) > _LONG,
+            naming.words[0].lower_ in ("this", "that", "these", "those"),
+        )
+
+    best = min(options, key=flaws)
+    if best.words[0].lower_ in ("a", "an"):  # "the bridge" reads better than "an old bridge"
+        definite = (n for n in options if n.words[0].lower_ == "the" and flaws(n) <= flaws(best))
+        return next((n for n in definite if n.head.lower_ == best.head.lower_), best)
+    return best
+
+
+def _best_name(names: list[Naming]) -> Naming:
+    """The fullest name that the others are parts of, unless it is a rarity in the cluster."""
+    keys = [frozenset(t.lower_ for t in naming.words) - DETERMINERS for naming in names]
+    counts = Counter(keys)
+    common = dict(counts.most_common(20))
+    support = {
+        key: sum(n for other, n in common.items() if other <= key)
+        for key, count in common.items()
+        if count * 10 >= max(common.values())
+    }
+    ranks = [
+        (not n.coordinated, support.get(key, 0), -len(n.words))
+        for n, key in zip(names, keys, strict=True)
+    ]
+    best = max(rank[:2] for rank in ranks)
+    return next(naming for naming, rank in zip(names, ranks, strict=True) if rank[:2] == best)
+
+
+def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
+    """None for a pronoun, a verb, or a phrase such as "every student" that names no one."""
+    words = _strip(_outside_brackets(mention))
+    if not words or all(pronoun_class(t) or t.lower_ in _NO_NOUNS for t in words):
+        return None
+    if words[0].lower_ in _QUANTIFIERS and words[0].text[1:].islower():
+        return None
+    personal, singular = bool(pronouns & {"he", "she"}), bool(pronouns & {"he", "she", "it"})
+    if (
+        words[-1].lower_ in POSSESSIVE_ENDINGS
+        and len(words) > 1
+        and not _ends_name(words, personal)
+    ):
+        words = words[:-1]
+    end = _end_of_noun(words, singular)
+    words, rest = _strip(words[:end]), words[end:]
+    if not words:
+        return None
+    if rest and rest[0].text == "," and not _is_name(_head(words), words, personal):
+        # "My brother, Tom": the name is in the apposition.
+        apposed = _strip(rest[1:][: _end_of_noun(rest[1:], singular)])
+        if apposed and all(word.text[0].isupper() or word.is_punct for word in apposed):
+            words = apposed
+    head = _head(words)
+    coordinated = not singular and any(t.lower_ == "and" for t in _before_preposition(words))
+    if pronoun_class(head) and not coordinated:
+        return None
+    is_name = _is_name(head, words, personal)
+    if head.pos_ in ("VERB", "AUX") and not (is_name or _is_determined(words)):
+        return None
+    if is_name and not coordinated and (personal or head.ent_type_ == "PERSON"):
+        words = _without_description(words, head)
+    return Naming(mention, words, head, is_name, coordinated)
+
+
+def _outside_brackets(mention: Span) -> list[Token]:
+    words: list[Token] = []
+    closers: list[str] = []
+    for token in mention:
+        if token.text in _BRACKETS and words:
+            closers.append(_BRACKETS[token.text])
+        elif closers and token.text == closers[-1]:
+            closers.pop()
+        elif not closers and not token.is_space:
+            words.append(token)
+    return words
+
+
+def _strip(words: list[Token]) -> list[Token]:
+    """Without the punctuation at either end, other than possessives and pairs of quotes."""
+    paired = sum(word.is_quote for word in words) % 2 == 0
+
+    def stays(word: Token) -> bool:
+        return not word.is_punct or word.text in "%#@'’" or (word.is_quote and paired)
+
+    kept = [i for i, word in enumerate(words) if stays(word)]
+    return words[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _ends_name(words: list[Token], personal: bool) -> bool:
+    """Whether a final "'s" or "'" is no possessive: "McDonald's said", "'Emma'"."""
+    last = words[-1]
+    if len(last) == 1:
+        return any(word.text in "'‘" for word in words[:-1])
+    following = last.doc[last.i + 1 : last.i + 2]
+    ends_phrase = any(t.tag_ in ("VBD", "VBZ", "MD", "IN", ".", ",") for t in following)
+    return ends_phrase and not personal and words[-2].text[0].isupper()
+
+
+def _end_of_noun(words: list[Token], singular: bool) -> int:
+    """Where the first apposition or relative clause starts."""
+    inside = {word.i for word in words}
+    clauses = {
+        t.left_edge.i
+        for t in words
+        if t.dep_ in ("relcl", "acl") and t.head.i in inside and t.head.i < t.i
+        if t.left_edge.lower_ != "to" and t.text[0].islower()
+    }
+    for position, word in enumerate(words[1:], 1):
+        before, after = words[position - 1], words[position + 1 : position + 2]
+        if word.i in clauses or (word.text in _RELATIVES and before.lower_ not in _PREPOSITIONS):
+            return position
+        if word.text in _PREPOSITIONS and after and after[0].text in ("which", "whom", "whose"):
+            return position
+        spaced_dash = word.text in ("-", "–") and bool(before.whitespace_)
+        if spaced_dash or word.text in ("—", "--", ";"):
+            return position
+        if word.text == "," and after:
+            between_modifiers = before.pos_ == "ADJ" and before.dep_ == "amod"
+            if not before.pos_:  # unparsed: a comma stays unless what follows shows otherwise
+                opens = after[0].lower_ in FUNCTION_WORDS | _RELATIVES
+                between_modifiers = before.is_lower and after[0].is_lower and not opens
+            in_date = before.like_num and after[0].like_num
+            if not (between_modifiers or in_date or (not singular and _lists(words, position))):
+                return position
+    return len(words)
+
+
+def _lists(words: list[Token], comma: int) -> bool:
+    """Whether the comma is one of a list, as in "Tom, Mia and Joe"."""
+    rest = words[comma + 1 :]
+    if rest[0].lower_ in _RELATIVES or not any(word.lower_ == "and" for word in rest):
+        return False
+    return not (words[comma - 1].text[0].isupper() and rest[0].text in ("a", "an", "the", "both"))
+
+
+def _before_preposition(words: list[Token]) -> list[Token]:
+    ends = (i for i, word in enumerate(words) if i and word.text in _PREPOSITIONS)
+    before = words[: next((i for i in ends if words[i - 1].text != "-"), len(words))]
+    if len(before) > 2 and before[-1].pos_ == "NOUN":  # "a black and white cat" is one thing
+        return [t for t in before if not (t.lower_ == "and" and t.nbor(-1).pos_ == "ADJ")]
+    return before
+
+
+def _head(words: list[Token]) -> Token:
+    """The last word before any preposition. That is surer than the parse of a short phrase."""
+    before = _before_preposition(words)
+    root = words[0].doc[words[0].i : words[-1].i + 1].root
+    later = [word for word in before if word.i > root.i]
+    last_noun = root.pos_ in ("NOUN", "PROPN") and not (
+        later and later[-1].pos_ in ("NOUN", "PROPN")
+    )
+    if root in before and (last_noun or root.pos_ in ("VERB", "AUX")):
+        return root
+    nouns = [word for word in before if word.lower_ not in POSSESSIVE_ENDINGS and not word.is_punct]
+    return (nouns or before)[-1]
+
+
+def _is_determined(words: list[Token]) -> bool:
+    return (
+        len(words) > 1
+        and words[0].lower_ in FUNCTION_WORDS
+        and words[0].pos_ != "ADP"
+        and not words[0].dep_.startswith("nsubj")
+    )
+
+
+def _is_name(head: Token, words: list[Token], personal: bool) -> bool:
+    if head.text.islower() or not any(map(str.isupper, head.text)) or pronoun_class(head):
+        return False
+    if words[0].lower_ in ("a", "an") or head.lower_ in ("someone", "somebody", "something"):
+        return False
+    if len(words) == 2 and words[0].lower_ == "the" and (personal or head.lower_ in TITLES):
+        return False  # the President, the American
+    if not starts_sentence(head):
+        return True
+    if head.tag_.startswith("NNP"):
+        # "Dogs bark": the tagger is misled by the capital, where the entity recogniser is not.
+        return personal or not (head.ent_iob_ == "O" and head.is_title and head.text[-1] == "s")
+    # Taggers take unfamiliar names for other words at the start of a sentence.
+    return personal or not head.text[1:].islower() or not (head.tag_ or head.lower_.endswith("s"))
+
+
+def _without_description(words: list[Token], head: Token) -> list[Token]:
+    """ "The painter Ana Ruiz" and "poor Ana Ruiz" are both "Ana Ruiz"."""
+    start = words.index(head)
+    while start:
+        word = words[start - 1]
+        particle = word.text in ("-", "van", "von", "de", "da", "der", "bin", "al", "la", "di")
+        if word.text == "the" and start > 1 and words[start - 2].text[0].isupper():
+            particle = True  # Catherine the Great
+        describes = starts_sentence(word) and word.pos_ in ("ADJ", "DET", "PRON") and len(word) > 2
+        if not particle and (
+            not word.text[0].isupper() or describes or word.lower_ in FUNCTION_WORDS
+        ):
+            break
+        start -= 1
+    described = any(word.lower_ not in DETERMINERS for word in words[:start])
+    return words[start:] if described and not any(w.is_quote for w in words[:start]) else words
+
+
+def starts_sentence(token: Token) -> bool:
+    """Whether the token's place alone would give it a capital."""
+    for i in range(token.i - 1, max(-1, token.i - 8), -1):
+        before = token.doc[i]
+        if before.is_space:
+            if before.text.count("\n") > 1 or ("\n" in before.text and token.is_sent_start):
+                return True
+        elif before.is_quote and not before.whitespace_:
+            return True
+        elif not (before.is_quote or before.is_bracket):
+            return (before.text[-1] in ".?!:…•*" and before.is_punct) or bool(token.is_sent_start)
+    return True
