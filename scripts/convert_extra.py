@@ -18,7 +18,7 @@ from spacy.tokens import Doc
 
 from spacy_acncr.doc.clusters import read_clusters, write_clusters
 from spacy_acncr.doc.reading import read_text
-from spacy_acncr.doc.text import GENRE_KEY, Bounds
+from spacy_acncr.doc.text import Bounds
 from spacy_acncr.english.lexicon import PRONOUNS
 from spacy_acncr.formats import Format, read_docs
 from spacy_acncr.training.gold import PARTIAL_KEY
@@ -58,7 +58,7 @@ def as_partial(doc: Doc, corpus: str) -> Doc:
         for cluster in read_clusters(doc)
     ]
     write_clusters(doc, clusters)
-    doc.user_data |= {GENRE_KEY: corpus, PARTIAL_KEY: True}
+    doc.user_data |= {PARTIAL_KEY: True}
     return doc
 
 

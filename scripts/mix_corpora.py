@@ -1,8 +1,11 @@
-"""Write the documents that en-base is trained on, in the order in which it reads them.
+"""Write the documents that en-base is trained on, a file for each stage, in their order.
 
-first.spacy has three copies of the main corpus, two with other names, among the partly marked
-corpora. last.spacy has the main corpus with a little of the others, so that its scheme prevails.
-With --labelled it writes more.spacy: that corpus among two copies of the main one, ending likewise.
+| first | three copies of the main corpus, two with other names, among the partly marked corpora |
+| last  | the main corpus with a little of the others, so that its scheme prevails |
+| more  | the model-labelled texts among two copies of the main corpus, ending likewise |
+| short | the main corpus once, among short texts and excerpts of every corpus |
+
+Every stage has some excerpts.
 """
 
 import random
@@ -16,6 +19,12 @@ from spacy.vocab import Vocab
 
 from spacy_acncr.english.knowledge import Knowledge
 from spacy_acncr.training.augment import Augmenter
+from spacy_acncr.training.excerpts import as_typed, excerpts
+
+EXCERPTS = 0.15
+"""Tokens of excerpts for each token of a stage's documents."""
+SHORT = 150
+"""A model-labelled text of fewer tokens is a short one."""
 
 
 def read(path: Path, vocab: Vocab) -> list[Doc]:
@@ -40,6 +49,15 @@ class Mixer:
     def renamed(self, docs: list[Doc], swapped: float = 0.5) -> list[Doc]:
         """With other names, and in a share of the documents other genders."""
         return [self.augmenter.rename(d, swap_genders=self.draw.random() < swapped) for d in docs]
+
+    def cut(self, docs: list[Doc], share: float) -> list[Doc]:
+        return [part for doc in docs for part in excerpts(doc, share, self.draw)]
+
+    def with_excerpts(self, docs: list[Doc]) -> list[Doc]:
+        """Each excerpt goes to any place, and the whole documents keep their order."""
+        places = [(place / len(docs), doc) for place, doc in enumerate(docs)]
+        places += [(self.draw.random(), part) for part in self.cut(docs, EXCERPTS)]
+        return [doc for _, doc in sorted(places, key=lambda pair: pair[0])]
 
     def roles(self, docs: list[Doc]) -> list[Doc]:
         return list(filter(None, map(self.augmenter.with_roles, self.renamed(docs))))
@@ -66,22 +84,27 @@ class Mixer:
         first = self.renamed(self.own, 1) + labelled[few:] + partial[some:]
         return self.shuffled(first) + self.shuffled(self.own + labelled[:few] + partial[:some])
 
+    def short(self, labelled: list[Doc]) -> list[Doc]:
+        brief = [doc for doc in labelled if len(doc) < SHORT]
+        long = self.shuffled([doc for doc in labelled if len(doc) >= SHORT])
+        gap = self.shuffled(self.gap)
+        docs = self.own + long[::8] + self.renamed(gap[::8]) + self.roles(gap[1::6])
+        docs += brief + [as_typed(doc, self.draw) for doc in self.renamed(brief)]
+        docs += self.cut(self.renamed(self.own), 0.4) + self.cut(long, 0.15)
+        docs += self.cut(self.novels, 0.05) + self.cut(self.news(200), 0.2)
+        return self.shuffled(docs)
+
 
 def main(
-    train: Path,
-    partial: Path,
-    output: Path,
-    labelled: Path | None = None,
-    news: int = 1800,
-    seed: int = 0,
+    train: Path, partial: Path, labelled: Path, output: Path, news: int = 1800, seed: int = 0
 ) -> None:
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
     mixer = Mixer(train, partial, seed)
-    if labelled:
-        save(mixer.with_labelled(read(labelled, mixer.vocab), news), output / "more.spacy")
-    else:
-        for name, docs in zip(("first", "last"), mixer.first_and_last(news), strict=True):
-            save(docs, output / f"{name}.spacy")
+    written = read(labelled, mixer.vocab)
+    save(mixer.short(written), output / "short.spacy")
+    stages = (*mixer.first_and_last(news), mixer.with_labelled(written, news))
+    for name, docs in zip(("first", "last", "more"), stages, strict=True):
+        save(mixer.with_excerpts(docs), output / f"{name}.spacy")
 
 
 if __name__ == "__main__":

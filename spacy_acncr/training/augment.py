@@ -12,7 +12,7 @@ from ..doc.text import Bounds
 from ..english.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
 
 Edits = dict[Bounds, list[str]]
-"""New words for runs of tokens that do not overlap."""
+"""New words, or none, for runs of tokens that do not overlap."""
 
 _PAIRS = [
     pair.split("/")
@@ -58,7 +58,10 @@ def edited(doc: Doc, edits: Edits) -> Doc:
     spaces = [[bool(token.whitespace_)] for token in doc]
     for (start, end), new in edits.items():
         words[start:end] = [new, *[[]] * (end - start - 1)]
-        spaces[start:end] = [[True] * (len(new) - 1) + spaces[end - 1], *[[]] * (end - start - 1)]
+        after = spaces[end - 1]
+        spaces[start:end] = [[True] * (len(new) - 1) + after[: len(new)], *[[]] * (end - start - 1)]
+        if not new and after[0] and (before := next(filter(None, spaces[:start][::-1]), None)):
+            before[-1] = True
     position = [0, *accumulate(map(len, words))]
     flat = None if doc.has_unknown_spaces else [space for run in spaces for space in run]
     copy = Doc(doc.vocab, words=[word for run in words for word in run], spaces=flat)
