@@ -30,7 +30,7 @@ def main(component: str, dev: Path, cache: Path = Path("training/cache")) -> Non
 
     print("| Setting | CoNLL P | R | F1 | it/its F1 |")
     if component == "acncr":
-        pipe.network.encoder.use_cache(cache, tuning=False)
+        pipe.load().network.encoder.use_cache(cache, tuning=False)
         row('linker="best", threshold=0.5', linker="best", threshold=0.5)
     else:
         row('mode="sieves"', mode="sieves")

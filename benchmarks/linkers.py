@@ -98,7 +98,7 @@ def main(
 ) -> None:
     config = load_config(CONFIG).interpolate()
     pipe: Any = spacy.blank("en").add_pipe("acncr", config={"pretrained": pretrained})
-    pipe.network.encoder.use_cache(cache, tuning=False)
+    pipe.load().network.encoder.use_cache(cache, tuning=False)
     dropout = config["components"]["acncr"]["objective"].get("dropout", Objective.dropout)
     train_docs, dev_docs = scored(pipe, train, dropout), scored(pipe, dev)
     print("| Linker |", " | ".join(f"threshold {t}" for t in THRESHOLDS), "|")

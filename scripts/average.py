@@ -12,7 +12,7 @@ import typer
 def main(output: Path, models: list[str]) -> None:
     """Each of MODELS is named as `pretrained` is, and so can OUTPUT be."""
     pipes: list[Any] = [
-        spacy.blank("en").add_pipe("acncr", config={"pretrained": name}) for name in models
+        spacy.blank("en").add_pipe("acncr", config={"pretrained": name}).load() for name in models
     ]
     first = pipes[0].network
     for name, pipe in zip(models, pipes, strict=True):

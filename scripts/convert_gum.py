@@ -55,8 +55,11 @@ def save(docs: Iterable[Doc], path: Path) -> None:
     print(f"{path}: {len(converted)} documents, {sum(map(len, converted.tokens))} tokens")
 
 
-def main(gum: Path, output: Path) -> None:
-    """Read GUM from $ACNCR_DATA/gum if that variable is set, and else from GUM."""
+def main(gum: Path, output: Path, documents: int = 0) -> None:
+    """Read GUM from $ACNCR_DATA/gum if that variable is set, and else from GUM.
+
+    With --documents, only so many of each split are converted.
+    """
     if data := os.environ.get("ACNCR_DATA"):
         gum = Path(data, "gum")
     if not (gum / "splits.md").is_file():
@@ -68,7 +71,7 @@ def main(gum: Path, output: Path) -> None:
         names = [name for name in re.findall(r"GUM_\w+", listed[split]) if "_reddit_" not in name]
         if len(names) != expected:
             sys.exit(f"{gum} lists {len(names)} {split} documents; V11.1.0 has {expected}.")
-        docs = [convert(gum, name, vocab) for name in names]
+        docs = [convert(gum, name, vocab) for name in names[: documents or None]]
         save(docs, output / f"{split}.spacy")
         if split == "train":
             free = [doc for doc in docs if doc.user_data[GENRE_KEY] not in NON_COMMERCIAL]

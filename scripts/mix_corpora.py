@@ -89,7 +89,7 @@ class Mixer:
         long = self.shuffled([doc for doc in labelled if len(doc) >= SHORT])
         gap = self.shuffled(self.gap)
         docs = self.own + long[::8] + self.renamed(gap[::8]) + self.roles(gap[1::6])
-        docs += brief + [as_typed(doc, self.draw) for doc in self.renamed(brief)]
+        docs += brief + [as_typed(doc, self.draw) for doc in self.renamed(brief * 2)]
         docs += self.cut(self.renamed(self.own), 0.4) + self.cut(long, 0.15)
         docs += self.cut(self.novels, 0.05) + self.cut(self.news(200), 0.2)
         return self.shuffled(docs)

@@ -4,7 +4,7 @@ from .doc.conversation import make_conversation
 from .evaluation import scorer  # noqa: F401  (these register factories and functions)
 from .pipeline import adaptive as _adaptive  # noqa: F401
 from .pipeline import neural as _neural  # noqa: F401
-from .training import corpus, muon  # noqa: F401
+from .training import config_parts, corpus, muon  # noqa: F401
 from .views.coref import Cluster, Coref
 from .views.rewriting.edits import Edit
 

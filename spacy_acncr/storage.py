@@ -2,14 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from .files import write_folder
 
 PRETRAINED = Path(__file__).parent / "pretrained"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Every earlier version is read too."""
 _META = "meta.json"
 
@@ -44,6 +46,42 @@ def save(folder: Path, component: str, meta: Mapping[str, Any], files: Mapping[s
     write_folder(
         folder, {**files, _META: (json.dumps(header | dict(meta), indent=1) + "\n").encode()}
     )
+
+
+@contextmanager
+def saving(folder: Path, component: str) -> Iterator[Path]:
+    """Yield a scratch folder whose files replace this component's in `folder`, and no others."""
+    with tempfile.TemporaryDirectory(dir=_existing_parent(folder), prefix=".acncr-") as name:
+        scratch = Path(name)
+        yield scratch
+        old = _names(_read_meta(folder)) if holds(folder, component) else []
+        new = _names(_read_meta(scratch))
+        if foreign := [name for name in new if name not in old and (folder / name).exists()]:
+            raise FileExistsError(
+                f"{folder / foreign[0]} is not part of a saved {component}, and would be "
+                "overwritten. Save to another folder."
+            )
+        for name in new:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(folder / name)
+        for name in set(old) - set(new):
+            if (folder / name).resolve().is_relative_to(folder.resolve()):
+                (folder / name).unlink(missing_ok=True)
+
+
+def _existing_parent(folder: Path) -> Path:
+    """The folder itself if it exists: it may be a mount, with a parent that is not ours."""
+    return next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
+
+
+def _names(meta: Mapping[str, Any]) -> list[str]:
+    """The metadata comes last, so that its checksums show a save that was cut off."""
+    return [*meta["files"], *meta.get("encoder_files", ()), _META]
+
+
+def check_exportable(folder: Path, component: str) -> None:
+    if folder.exists() and any(folder.iterdir()) and not holds(folder, component):
+        raise FileExistsError(f"{folder} has files, and is not an earlier export to replace.")
 
 
 def check(folder: Path, component: str) -> dict[str, Any]:

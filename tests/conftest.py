@@ -4,14 +4,20 @@ from pathlib import Path
 import pytest
 import spacy
 from hypothesis import settings
+from spacy.tokens import DocBin
 
 from spacy_acncr.doc.clusters import read_clusters, write_clusters
+from spacy_acncr.formats import Format, read_docs
+from spacy_acncr.formats.records import fail
 
 ROOT = Path(__file__).parent.parent
 STORY = (
     "Maria bought a bicycle from an old shop in Lisbon. She rides it to her office. "
     "The shop closed last year, and its owner retired. He sent Maria a postcard."
 )
+
+SMALL = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "layers": 2, "tuned_layers": 1}
+SMALL_OVERRIDES = {f"components.acncr.model.{name}": value for name, value in SMALL.items()}
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -54,6 +60,15 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the public corpora in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def paths(tmp_path_factory):
+    """Config overrides that train and evaluate on the sample."""
+    path, vocab = tmp_path_factory.mktemp("corpus") / "sample.spacy", spacy.blank("en").vocab
+    docs = read_docs(ROOT / "assets" / "sample.conllu", Format.CONLLU, vocab, fail)
+    DocBin(docs=docs, store_user_data=True).to_disk(path)
+    return {"paths.train": str(path), "paths.dev": str(path)}
 
 
 def texts(doc, prefix="coref"):

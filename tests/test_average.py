@@ -7,7 +7,7 @@ import torch
 
 
 def load(weights):
-    return spacy.blank("en").add_pipe("acncr", config={"pretrained": str(weights)})
+    return spacy.blank("en").add_pipe("acncr", config={"pretrained": str(weights)}).load()
 
 
 def test_the_result_lies_halfway(tmp_path):

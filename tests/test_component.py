@@ -124,7 +124,7 @@ def test_output_is_well_formed_for_any_text(fast, adaptive, pieces):
 
 @given(st.lists(st.sampled_from([*PIECES, "a1b2c3" * 9, "."]), min_size=1, max_size=900))
 def test_windows_cover_every_word_within_the_budget(nlp, pieces):
-    network = nlp.get_pipe("acncr").network
+    network = nlp.get_pipe("acncr").load().network
     text = read_text(nlp.make_doc("So " + " ".join(pieces * 9)))
     windows = network.encoder.windows(text)
     assert [i for w in windows for i in range(*w.bounds)] == list(range(len(text)))

@@ -17,9 +17,10 @@ def error(found, exact):
 
 
 def token_vectors(pipe, text, int8):
-    encoder = pipe.network.encoder.eval()
-    encoder.int8 = int8
-    return torch.cat([encoder(window) for window in encoder.windows(read_text(text))])
+    encoder = pipe.load().network.encoder.eval()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoder, "int8", encoder.int8 if int8 else None)
+        return torch.cat([vectors for _, vectors in encoder(read_text(text))])
 
 
 @pytest.mark.parametrize("name", ["nlp", "fast"])

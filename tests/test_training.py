@@ -1,92 +1,17 @@
-"""Training, from the project's commands down to awkward documents."""
+"""What the components learn, and from which documents."""
 
-import json
 import shutil
-import subprocess
-import sys
+from contextlib import nullcontext
 
 import pytest
 import spacy
-from conftest import ROOT, STORY, marked, texts
+from conftest import ROOT, SMALL, SMALL_OVERRIDES, STORY, marked, texts
 from spacy.cli.train import train as spacy_train
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import load_config
 
 from spacy_acncr.doc.clusters import write_clusters
 from spacy_acncr.doc.reading import read_text
-from spacy_acncr.training import run
-
-SMALL = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "layers": 2, "tuned_layers": 1}
-SMALL_OVERRIDES = {f"components.acncr.model.{name}": value for name, value in SMALL.items()}
-
-
-@pytest.fixture(scope="module")
-def smoke(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("project")
-    shutil.copy(ROOT / "project.yml", folder)
-    shutil.copytree(ROOT / "configs", folder / "configs")
-    shutil.copytree(ROOT / "assets", folder / "assets", ignore=shutil.ignore_patterns("gum"))
-    command = [sys.executable, "-m", "spacy", "project", "run", "smoke"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    (folder / "log").write_text(done.stdout)
-    yield folder
-    shutil.rmtree(folder)
-
-
-@pytest.fixture
-def paths(smoke):
-    sample = str(smoke / "corpus" / "sample.spacy")
-    return {"paths.train": sample, "paths.dev": sample}
-
-
-def test_the_smoke_run_learns_its_sample_and_prints_the_metrics(smoke):
-    assert all(name in (smoke / "log").read_text() for name in ("MUC", "B3", "CEAFe", "CoNLL"))
-    scores = json.loads((smoke / "metrics" / "smoke.json").read_text())["spans_sc_per_type"]
-    assert min(scores[name]["f"] for name in ("CoNLL", "LEA", "Mentions")) > 0.9
-    nlp = spacy.load(smoke / "training" / "smoke" / "model-best")
-    assert ["Tom", "his", "He"] in texts(nlp("Tom lost his keys again. He looked for them."))
-
-
-def test_the_actor_critic_stage_learns_from_a_random_start(smoke, paths):
-    """The scorer is the smoke run's; the policy is new, and is not given its prior."""
-    nlp = spacy.load(smoke / "training" / "smoke" / "supervised" / "model-best")
-    pipe = nlp.get_pipe("acncr")
-    pipe.linker, pipe.objective = "actor-critic", type(pipe.objective)(train_scorer=False)
-    pipe.network.policy.use_prior = False
-    docs = DocBin().from_disk(paths["paths.train"]).get_docs(nlp.vocab)
-    examples = [Example(nlp.make_doc(doc.text), doc) for doc in docs]
-    spacy.util.fix_random_seed(0)
-    pipe.threshold, optimizer = 0.8, pipe.create_optimizer()
-    optimizer.learn_rate = 0.01
-    before = nlp.evaluate(examples)["coref_f"]
-    for _ in range(12):
-        pipe.update(examples, sgd=optimizer)
-    assert before < 0.5 and nlp.evaluate(examples)["coref_f"] > 0.9
-
-
-def test_an_interrupted_run_goes_on(paths, tmp_path, monkeypatch, capsys):
-    overrides = {"training.max_steps": 6, "paths.cache": str(tmp_path / "cache")}
-    config = load_config(ROOT / "configs" / "supervised.cfg", overrides | paths | SMALL_OVERRIDES)
-    save, steps = run._save_progress, []
-
-    def save_and_stop_once(nlp, optimizer, output, progress):
-        save(nlp, optimizer, output, progress)
-        assert max(optimizer.nr_update.values()) == progress["step"]  # it did not start anew
-        steps.append(progress["step"])
-        if steps == [2, 4]:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(run, "SAVE_EVERY", 2)
-    monkeypatch.setattr(run, "_save_progress", save_and_stop_once)
-    with pytest.raises(KeyboardInterrupt):
-        run.train(config, tmp_path)
-    run.train(config, tmp_path)
-    run.train(config, tmp_path)
-    assert steps == [2, 4, 6]
-    assert "Going on from step 4 of 6" in capsys.readouterr().out
-    assert (tmp_path / "model-best" / "acncr" / "weights.safetensors").exists()
 
 
 def test_fine_tuning_starts_from_the_bundled_weights(paths, tmp_path):
@@ -118,7 +43,7 @@ def test_a_student_inherits_its_teachers_head_and_learns_from_unlabelled_text(fa
     spacy.util.fix_random_seed(0)
     pipe.initialize(lambda: examples)
     assert pipe.network.pairs.biaffine.weight.equal(
-        fast.get_pipe("acncr").network.pairs.biaffine.weight
+        fast.get_pipe("acncr").load().network.pairs.biaffine.weight
     )
     pipe.network.spans.cheap_output.bias.data -= 12
     assert texts(nlp(STORY)) != texts(fast(STORY))
@@ -139,11 +64,10 @@ def test_training_may_go_on_with_adapters_in_more_layers(layers, tmp_path):
     pipe.to_disk(tmp_path / "first")
     deeper = spacy.blank("en").add_pipe("acncr", config={"model": {"tuned_layers": 2}})
     deeper.initialize(lambda: examples, start_from=str(tmp_path / "first"))
-    (window,) = pipe.network.encoder.windows(read_text(reference))
     first, second = (p.network.encoder.eval() for p in (pipe, deeper))
     learned = [bool(adapter.up.weight.any()) for adapter in second.adapters]
     assert learned == [False] * 6 * (2 - layers) + [True] * 6 * layers
-    assert first(window).equal(second(window))
+    assert vectors_of(first, reference).equal(vectors_of(second, reference))
 
 
 def test_token_vectors_are_standardised_once_and_stay_so_when_saved(tmp_path):
@@ -152,13 +76,17 @@ def test_token_vectors_are_standardised_once_and_stay_so_when_saved(tmp_path):
     examples = [Example(nlp.make_doc(reference.text), reference)]
     pipe.initialize(lambda: examples)
     encoder = pipe.network.encoder
-    (window,) = encoder.windows(read_text(reference))
-    vectors, standard = encoder(window), encoder.standard.clone()
+    vectors, standard = vectors_of(encoder, reference), encoder.standard.clone()
     assert vectors.mean(0).abs().max() < 1e-4 and vectors.std(0).std() < 1e-4
     pipe.update(examples, sgd=pipe.create_optimizer())
     pipe.to_disk(tmp_path / "saved")
     again = spacy.blank("en").add_pipe("acncr", config={"pretrained": str(tmp_path / "saved")})
-    assert again.network.encoder.standard.equal(standard)
+    assert again.load().network.encoder.standard.equal(standard)
+
+
+def vectors_of(encoder, doc):
+    ((_, vectors),) = encoder(read_text(doc))
+    return vectors
 
 
 def small(**config):
@@ -213,7 +141,34 @@ def test_a_partial_document_can_teach_only_which_mention_is_meant():
 def test_training_without_any_cluster_is_refused():
     nlp, _ = small()
     with pytest.raises(ValueError, match="No training document has clusters"):
-        nlp.initialize()
+        nlp.initialize(lambda: [Example(nlp.make_doc(STORY), nlp.make_doc(STORY))])
+
+
+def test_new_genres_are_added_to_the_starting_weights(capsys):
+    nlp = spacy.blank("en")
+    pipe = nlp.add_pipe("acncr", config={"linker": "best"})
+    reference = marked(nlp.make_doc, "[Tom]1 lost [his]1 keys")
+    reference.user_data["acncr_genre"] = "lease"
+    examples = [Example(nlp.make_doc(reference.text), reference)]
+    pipe.initialize(lambda: examples, start_from="en-fast")
+    assert "adding the genres lease" in capsys.readouterr().err
+    assert pipe.network.genres[0] == "academic" and pipe.network.genres[-1] == "lease"
+    table = pipe.network.pairs.genre.table
+    assert table[-1].equal(table[0])
+    spacy.util.fix_random_seed(0)
+    pipe.update(examples * 12)
+    assert table.grad[-1].any()
+
+
+@pytest.mark.parametrize(("setting", "refused"), [("lstm_width", False), ("span_width", True)])
+def test_a_new_policy_frees_only_the_policys_settings(setting, refused):
+    pipe = spacy.blank("en").add_pipe("acncr", config={"model": {setting: 16}})
+    reference = marked(spacy.blank("en"), "[Tom]1 lost [his]1 keys")
+    with pytest.raises(ValueError, match=f"model.{setting} to 16") if refused else nullcontext():
+        pipe.initialize(
+            lambda: [Example(reference, reference)], start_from="en-fast", new_policy=True
+        )
+        assert pipe.network.policy.actor.lstm.hidden_size == 16
 
 
 @pytest.mark.parametrize(

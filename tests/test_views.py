@@ -93,7 +93,7 @@ SPANS = st.lists(st.tuples(st.integers(0, 19), st.integers(1, 8)), max_size=4)
 @given(st.text("a<&>\"' \né", min_size=20, max_size=20), st.lists(SPANS, max_size=4))
 def test_every_character_is_inside_exactly_its_mentions(text, clusters):
     entities = [
-        drawing.Entity(number, "x", [(start, min(20, start + size)) for start, size in spans])
+        drawing.Highlight(number, "x", [(start, min(20, start + size)) for start, size in spans])
         for number, spans in enumerate(clusters, 1)
     ]
     assert Page(drawing.section(text, entities)).characters == [

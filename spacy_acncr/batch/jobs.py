@@ -30,11 +30,15 @@ def check_text(text: object, field: str) -> str:
     return check_unicode(text)
 
 
-def load_pipeline(model: str, exclude: Iterable[str] = ()) -> Language:
+def check_pipeline(model: str) -> None:
     if not (Path(model).exists() or spacy.util.is_package(model) or model.startswith("blank:")):
         raise FileNotFoundError(
             f"No spaCy pipeline named {model}. Install it with: python -m spacy download {model}"
         )
+
+
+def load_pipeline(model: str, exclude: Iterable[str] = ()) -> Language:
+    check_pipeline(model)
     return spacy.load(model, exclude=list(exclude))
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from . import build_lm, convert, resolve, score
+from . import build_lm, convert, resolve, score, train
 
 app = typer.Typer(
     help="Coreference resolution for English. Exit status: 0 for success, 1 if any input was "
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (resolve.resolve, convert.convert, score.score, build_lm.build_lm):
+for _command in (resolve.resolve, convert.convert, score.score, train.train, build_lm.build_lm):
     app.command()(_command)
 
 

@@ -81,8 +81,15 @@ def _number_speakers(doc: Doc) -> Ints:
 
 
 def syntax_pipes(nlp: Language) -> dict[str, str]:
+    """The factory of each component that tags or parses, or that one of those listens to."""
     factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
-    return {name: factory for name, factory in factories.items() if factory in _SYNTAX_FACTORIES}
+    found = {name: factory for name, factory in factories.items() if factory in _SYNTAX_FACTORIES}
+
+    def serves_others(name: str) -> bool:
+        listening = getattr(nlp.get_pipe(name), "listening_components", ())
+        return bool(listening) and found.keys().isdisjoint(listening)
+
+    return {name: factory for name, factory in found.items() if not serves_others(name)}
 
 
 def _parse(nlp: Language, words: list[str], spaces: list[bool], breaks: list[int]) -> Doc:

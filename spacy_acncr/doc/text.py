@@ -1,6 +1,8 @@
 """A Doc as the resolvers see it: without whitespace tokens, with sentences and speakers."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,25 +18,34 @@ GENRE_KEY = "acncr_genre"
 _CLOSERS = frozenset("\"')]”’")
 
 
+@dataclass(frozen=True, eq=False)
 class Text:
-    """The words of a Doc, with what is known about each.
+    """The words of a Doc, with what is known about each."""
 
-    `doc` has no whitespace tokens, and its token `i` is token `source[i]` of the original.
-    `speakers` numbers each token's speaker from 1; 0 is unknown. `breaks` are the tokens
-    that start a paragraph or a turn.
-    """
+    doc: Doc
+    """It has no whitespace tokens."""
+    source: Ints
+    """The place of each token in the original Doc."""
+    speakers: Ints
+    """Each token's speaker, from 1; 0 is unknown."""
+    breaks: list[int]
+    """The tokens that start a paragraph or a turn."""
+    genre: str | None
+    vectors: Any = None
+    """[tokens, width], where a transformer elsewhere in the pipeline provides them."""
 
-    def __init__(
-        self, doc: Doc, source: Ints, speakers: Ints, breaks: list[int], genre: str | None
-    ) -> None:
-        self.doc = doc
-        self.source = source
-        self.speakers = speakers
-        self.breaks = breaks
-        self.genre = genre
-        self.parsed = len(doc) > 0 and doc.has_annotation("DEP") and doc.has_annotation("TAG")
-        self.words = strings(doc, "ORTH")
-        self.lower = [word.lower().replace("’", "'") for word in self.words]
+    @cached_property
+    def parsed(self) -> bool:
+        doc = self.doc
+        return len(doc) > 0 and doc.has_annotation("DEP") and doc.has_annotation("TAG")
+
+    @cached_property
+    def words(self) -> list[str]:
+        return strings(self.doc, "ORTH")
+
+    @cached_property
+    def lower(self) -> list[str]:
+        return [word.lower().replace("’", "'") for word in self.words]
 
     def __len__(self) -> int:
         return len(self.words)
@@ -102,15 +113,17 @@ class Text:
     def part(self, start: int, end: int) -> "Text":
         breaks = [i - start for i in self.breaks if start < i < end]
         doc = self.doc[start:end].as_doc()
-        return Text(doc, self.source[start:end], self.speakers[start:end], breaks, self.genre)
+        vectors = None if self.vectors is None else self.vectors[start:end]
+        source, speakers = self.source[start:end], self.speakers[start:end]
+        return Text(doc, source, speakers, breaks, self.genre, vectors)
 
     def without_parse(self) -> "Text":
         spaces = [bool(token.whitespace_) for token in self.doc]
         doc = Doc(self.doc.vocab, words=self.words, spaces=spaces)
-        return Text(doc, self.source, self.speakers, self.breaks, self.genre)
+        return replace(self, doc=doc)
 
     def without_speakers(self) -> "Text":
-        return Text(self.doc, self.source, self.speakers * 0, self.breaks, self.genre)
+        return replace(self, speakers=self.speakers * 0)
 
 
 def strings(doc: Doc, attribute: str) -> list[str]:

@@ -27,16 +27,20 @@ def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> N
     wanted: list[Tensor] = []
     for text in texts:
         for vectors, network in ((own, student), (wanted, teacher)):
-            vectors += map(network.encoder, network.encoder.windows(text))
+            vectors += [window.cpu() for _, window in network.encoder(text)]
     if not own:
         raise ValueError("There is no text to distil on.")
     inputs, targets = torch.cat(own), torch.cat(wanted)
     centred = inputs - inputs.mean(0)
-    ridge = 10 * inputs.var(0, correction=0).mean().clamp(min=1e-3) * torch.eye(len(inputs.T))
-    matrix = torch.linalg.solve(centred.T @ centred + ridge.to(inputs), centred.T @ targets)
+    ridge = (
+        10
+        * inputs.var(0, correction=0).mean().clamp(min=1e-3)
+        * torch.eye(len(inputs.T), device="cpu")
+    )
+    matrix = torch.linalg.solve(centred.T @ centred + ridge, centred.T @ targets)
     offset = targets.mean(0) - inputs.mean(0) @ matrix
 
-    weights = {name: tensor.clone() for name, tensor in teacher.spans.state_dict().items()}
+    weights = {name: tensor.cpu().clone() for name, tensor in teacher.spans.state_dict().items()}
     width, token = len(offset), teacher.spans.attention.in_features
     for layer, tokens in (("cheap_edges", 1), ("attention", 1), ("project", 3)):
         sizes = [width, token - width] * tokens

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from thinc.util import get_torch_default_device
 from torch import Tensor, nn
 
 from ..doc.text import Bounds, Ints, Text
@@ -18,8 +19,7 @@ from ..nn.pairs import PairScorer
 from ..nn.policy import IMPOSSIBLE, Policy
 from ..nn.settings import Settings
 from ..nn.spans import Mentions, Spans, SpanScorer
-from .encoder.embedded import Encoder, Window
-from .encoder.loading import Source
+from .encoder.base import Encoder
 from .pair_features import PAIR_SIZES, MentionTable
 
 ROWS_AT_ONCE = 128
@@ -62,18 +62,18 @@ class Ranking(NamedTuple):
 
 
 class Network(nn.Module):
-    def __init__(self, settings: Settings, genres: Sequence[str], encoder_source: Source) -> None:
+    def __init__(self, settings: Settings, genres: Sequence[str], encoder: Encoder) -> None:
         super().__init__()
         self.settings = settings
         self.genres = list(genres)
-        self.encoder = Encoder(settings, encoder_source)
+        self.encoder = encoder
         self.spans = SpanScorer(settings, self.encoder.width, TOKEN_SIZES, SPAN_SIZES)
         self.pairs = PairScorer(settings, PAIR_SIZES, len(genres) + 1)
         self.policy = Policy(settings)
-        self.to(self.encoder.model.device)
+        self.to(get_torch_default_device())
 
     def tensor(self, array: object) -> Tensor:
-        return torch.as_tensor(np.ascontiguousarray(array), device=self.encoder.model.device)
+        return torch.as_tensor(np.ascontiguousarray(array), device=self.encoder.standard.device)
 
     def to_inference(self) -> None:
         """`eval`, at no cost if it is so already."""
@@ -83,6 +83,12 @@ class Network(nn.Module):
     def trained_parameters(self) -> dict[str, nn.Parameter]:
         """All but the encoder's published weights."""
         return {name: p for name, p in self.named_parameters() if p.requires_grad}
+
+    def add_genres(self, genres: Sequence[str]) -> None:
+        """Each starts as the unknown genre, so that no score changes."""
+        table = self.pairs.genre.table.detach()
+        self.pairs.genre.table = nn.Parameter(torch.cat([table, table[[0] * len(genres)]]))
+        self.genres += genres
 
     def detect(
         self,
@@ -101,10 +107,10 @@ class Network(nn.Module):
         features = SpanFeatures(text)
         wanted = np.array(sorted(set(required)), dtype=np.int64).reshape(-1, 2)
         found, bounds, heads, all_spans, loners = [], [], [], [], []
-        for window in self.encoder.windows(text):
-            low, high = np.searchsorted(wanted[:, 0], window.bounds)
+        for window, token_vectors in self.encoder(text):
+            low, high = np.searchsorted(wanted[:, 0], window)
             spans, span_heads, mentions = self._detect_in(
-                window, features, wanted[low:high], search, prune
+                window, token_vectors, features, wanted[low:high], search, prune
             )
             kept = mentions.kept.cpu().numpy()
             bounds.append(spans[kept])
@@ -121,10 +127,16 @@ class Network(nn.Module):
         return Detection(table, kept_bounds, vectors, logits, types, all_spans, loners, prune)
 
     def _detect_in(
-        self, window: Window, features: SpanFeatures, wanted: Ints, search: bool, prune: bool
+        self,
+        window: Bounds,
+        vectors: Tensor,
+        features: SpanFeatures,
+        wanted: Ints,
+        search: bool,
+        prune: bool,
     ) -> tuple[Ints, Ints, Mentions]:
-        start, end = window.bounds
-        spans = features.enumerate(window.bounds, self.settings.max_width) if search else wanted
+        start, end = window
+        spans = features.enumerate(window, self.settings.max_width) if search else wanted
         rows = np.zeros(0, dtype=np.int64)
         if len(wanted):
             flip = np.array([1, -1])  # by start, longest first
@@ -138,7 +150,7 @@ class Network(nn.Module):
         inputs = Spans(*map(self.tensor, (read - start, heads - start, described)))
         tokens = self.tensor(features.tokens[start:end])
         mentions = self.spans(
-            self.encoder(window), tokens, inputs, self.tensor(rows), search=search, prune=prune
+            vectors, tokens, inputs, self.tensor(rows), search=search, prune=prune
         )
         return spans, heads, mentions
 

@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..doc.text import Ints, Text
+from ..doc.text import Bounds, Ints, Text
 from ..english.knowledge import Knowledge
 from ..nn.linking import policy_loss
 from ..nn.losses import antecedent_loss, detection_loss, preference_loss
@@ -20,6 +20,8 @@ from ..nn.settings import Objective
 from ..nn.spans import ENTITY_TYPES
 from ..training.gold import Gold, look_up
 from .distillation import distillation_loss
+from .encoder.embedded import EmbeddedEncoder
+from .encoder.int8 import Int8Layers
 from .network import Detection, Network, Ranking
 from .observation import environment, non_crossing
 
@@ -28,40 +30,60 @@ HIDE_PARSE, HIDE_SPEAKERS, HIDE_GENRE = 0.12, 0.1, 0.7
 _TYPE_WEIGHT = 0.3
 
 
-def backpropagate(
+def learn_from_gold(
     network: Network,
     knowledge: Knowledge,
     text: Text,
-    labels: Gold | Network,
+    gold: Gold,
     objective: Objective,
     linker: str,
 ) -> float:
-    """Add this document's gradients to the network's, and return its loss.
+    """Add this document's gradients to the network's, and return its loss."""
+    with _training(network, objective):
+        return sum(
+            _backward(
+                _loss(network, knowledge, _hidden(part), gold.part(*bounds), objective, linker)
+            )
+            for bounds, part in _parts(text, objective.max_tokens)
+        )
 
-    The labels are gold ones, or whatever a teacher makes of the text.
-    """
-    tuning = objective.train_encoder and objective.train_scorer
-    if objective.cache and not network.encoder.caches:
-        network.encoder.use_cache(Path(objective.cache), tuning=tuning)
+
+def learn_from_teacher(
+    network: Network, knowledge: Knowledge, text: Text, teacher: Network, objective: Objective
+) -> float:
+    """The same, with whatever the teacher makes of the text in place of gold labels."""
+    with _training(network, objective):
+        return sum(
+            _backward(distillation_loss(network, _hidden(part), teacher, part, knowledge))
+            for _, part in _parts(text, objective.max_tokens)
+        )
+
+
+def frozen_matrices(network: Network, objective: Objective) -> Int8Layers | None:
+    """The encoder's int8 forms, if this objective trains adapters over them."""
+    wanted = objective.int8 and objective.tunes_encoder
+    return network.encoder.int8 if wanted and isinstance(network.encoder, EmbeddedEncoder) else None
+
+
+def _training(network: Network, objective: Objective) -> AbstractContextManager:
+    if objective.cache and isinstance(network.encoder, EmbeddedEncoder):
+        network.encoder.use_cache(Path(objective.cache), tuning=objective.tunes_encoder)
     network.train()
-    network.encoder.train(tuning)
+    network.encoder.train(objective.tunes_encoder)
     set_dropout(network, objective.dropout)
-    total = 0.0
-    for whole, gold in _parts(
-        text, labels if isinstance(labels, Gold) else Gold(), objective.max_tokens
-    ):
-        part = whole.without_parse() if random.random() < HIDE_PARSE else whole
-        if random.random() < HIDE_SPEAKERS:
-            part = part.without_speakers()
-        with network.encoder.frozen_in_int8() if objective.int8 and tuning else nullcontext():
-            if isinstance(labels, Gold):
-                loss = _loss(network, knowledge, part, gold, objective, linker)
-            else:
-                loss = distillation_loss(network, part, labels, whole, knowledge)
-        if loss.requires_grad:
-            loss.backward()
-        total += loss.item()
-    return total
+    int8 = frozen_matrices(network, objective)
+    return int8.under_adapters() if int8 else nullcontext()
+
+
+def _hidden(text: Text) -> Text:
+    text = text.without_parse() if random.random() < HIDE_PARSE else text
+    return text.without_speakers() if random.random() < HIDE_SPEAKERS else text
+
+
+def _backward(loss: Tensor) -> float:
+    if loss.requires_grad:
+        loss.backward()
+    return loss.item()
 
 
 def set_dropout(network: Network, rate: float) -> None:
@@ -70,18 +92,18 @@ def set_dropout(network: Network, rate: float) -> None:
             module.p = rate
 
 
-def _parts(text: Text, gold: Gold, max_tokens: int) -> Iterator[tuple[Text, Gold]]:
+def _parts(text: Text, max_tokens: int) -> Iterator[tuple[Bounds, Text]]:
     """A long document in equal parts, each cut at a sentence's start if one is near."""
     count = math.ceil(len(text) / max_tokens)
     if count == 1:
-        yield text, gold
+        yield (0, len(text)), text
         return
     cuts = [len(text) * i // count for i in range(1, count)]
     starts = np.searchsorted(text.segments, text.segments[cuts]).tolist()
     near = max_tokens // 4
     cuts = [start if cut - start < near else cut for cut, start in zip(cuts, starts, strict=True)]
     for start, end in pairwise([0, *cuts, len(text)]):
-        yield text.part(start, end), gold.part(start, end)
+        yield (start, end), text.part(start, end)
 
 
 def _loss(

@@ -56,7 +56,7 @@ class Constraints(Protocol):
     def demands(self, mention: int) -> int | None: ...
 
 
-class _Entity:
+class _Tally:
     def __init__(self, first: int, profile: Profile) -> None:
         self.members: list[int] = []
         self._counts: Counter[tuple[int, int]] = Counter()
@@ -101,7 +101,7 @@ class Environment:
         self._cues = cues or [[0.0] * CUES] * len(profiles)
         self._constraints = constraints
         self._by_cluster = by_cluster
-        self._entities: dict[int, _Entity] = {}
+        self._entities: dict[int, _Tally] = {}
         self._doubt = [0.0] * len(profiles)
         self._followers: dict[int, list[int]] = {}
         for mention, candidates in walks.items():
@@ -119,10 +119,10 @@ class Environment:
     def members(self, mention: int) -> list[int]:
         return self._entity(mention).members
 
-    def _entity(self, mention: int) -> _Entity:
+    def _entity(self, mention: int) -> _Tally:
         first = self.cluster[mention]
         if first not in self._entities:
-            self._entities[first] = _Entity(first, self._profiles[first])
+            self._entities[first] = _Tally(first, self._profiles[first])
         return self._entities[first]
 
     def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:

@@ -124,7 +124,7 @@ def policy_loss(
         return vectors.new_zeros(())
 
     def padded(part: str, value: int = 0) -> Tensor:
-        rows = [torch.tensor(getattr(episode, part)) for episode in episodes]
+        rows = [torch.tensor(getattr(episode, part), device="cpu") for episode in episodes]
         return pad_sequence(rows, batch_first=True, padding_value=value).to(vectors.device)
 
     pairs, states, prior, rewards = map(padded, ("pairs", "states", "prior", "rewards"))

@@ -65,3 +65,7 @@ class Objective:
     max_tokens: int = 2500
     int8: bool = False
     cache: str | None = None
+
+    @property
+    def tunes_encoder(self) -> bool:
+        return self.train_encoder and self.train_scorer

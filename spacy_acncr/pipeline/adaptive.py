@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example, validate_get_examples
 from thinc.api import noop
 
@@ -21,7 +22,7 @@ from ..doc.clusters import DEFAULT_PREFIX, Prediction
 from ..doc.text import Bounds, Text
 from ..english.knowledge import Knowledge
 from ..english.spans import SpanFeatures
-from ..training.gold import Gold
+from ..training.gold import Gold, is_placeholder
 from .base import SCORE_WEIGHTS, CorefPipe
 
 MODES = ("learned", "sieves")
@@ -104,15 +105,22 @@ class AdaptiveResolver(CorefPipe):
         nlp: Language | None = None,
         start_from: str | None = None,
     ) -> None:
-        """Start from zero, or from the weights `start_from`."""
+        """Start from zero, or from the weights `start_from`; without data, from `pretrained`."""
         validate_get_examples(get_examples, "acncr_adaptive.initialize")
-        self._gold.survey(get_examples())
+        if is_placeholder(get_examples()):
+            start_from = start_from or self.pretrained
+        else:
+            self._gold.survey(get_examples())
         self._knowledge, self._weights, self._perceptron = Knowledge.load(lm=self.lm), {}, None
         if start_from is not None:
             self._load(storage.find_weights(start_from, self.component))
 
-    def _learn(self, text: Text, gold: Gold) -> float:
+    def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
         """The perceptron needs no optimizer. The loss is its number of mistakes."""
+        pairs = zip(texts, golds, strict=True)
+        return sum(self._learn_one(text, gold) for text, gold in pairs if len(text))
+
+    def _learn_one(self, text: Text, gold: Gold) -> int:
         if not text.parsed:
             self._without_parse()
         if self._perceptron is None:

@@ -1,6 +1,7 @@
 """What the two components have in common: their input, output, scoring and saving."""
 
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +18,7 @@ from ..doc.clusters import Prediction, drop_crossing, text_order, write_clusters
 from ..doc.reading import read_text
 from ..doc.text import Bounds, Text
 from ..english.knowledge import Knowledge
-from ..files import read_folder, replacing, write_folder
+from ..files import read_folder, write_folder
 from ..training.gold import Gold, GoldReader
 
 SCORE_WEIGHTS: dict[str, float | None] = {
@@ -26,6 +27,8 @@ SCORE_WEIGHTS: dict[str, float | None] = {
     "coref_r": 0.0,
     "coref_it_f": 0.0,
 }
+_LOADING = threading.RLock()
+"""One for all components, which must stay picklable. Loading also sets torch's global state."""
 
 
 class CorefPipe(TrainablePipe):
@@ -66,7 +69,7 @@ class CorefPipe(TrainablePipe):
     def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
         raise NotImplementedError
 
-    def _learn(self, text: Text, gold: Gold) -> float:
+    def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
         raise NotImplementedError
 
     def _without_parse(self) -> None:
@@ -85,7 +88,9 @@ class CorefPipe(TrainablePipe):
         if self._knowledge is None:
             if self.pretrained is None:
                 raise ValueError(f"{self.name} has no weights: train it, or set `pretrained`.")
-            self._load(storage.find_weights(self.pretrained, self.component))
+            with _LOADING:
+                if self._knowledge is None:  # another thread may have been first
+                    self._load(storage.find_weights(self.pretrained, self.component))
         return self
 
     @property
@@ -163,10 +168,10 @@ class CorefPipe(TrainablePipe):
         validate_examples(examples, f"{self.component}.update")
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        for example in examples:
-            text, gold = self._gold.read(example, self._nlp)
-            if len(text):
-                losses[self.name] += self._learn(text, gold)
+        if any(len(example.predicted) for example in examples):
+            texts, golds = zip(*(self._gold.read(eg, self._nlp) for eg in examples), strict=True)
+            self.load()
+            losses[self.name] += self._learn([eg.predicted for eg in examples], texts, golds)
         if sgd not in (None, False):
             self.finish_update(sgd)
         return losses
@@ -181,14 +186,12 @@ class CorefPipe(TrainablePipe):
 
     def export(self, path: str | Path) -> None:
         """Save only what was trained, compactly, as a folder that `pretrained` can name."""
-        path = Path(path)
-        if path.exists() and any(path.iterdir()) and not storage.holds(path, self.component):
-            raise FileExistsError(f"{path} has files, and is not an earlier export to replace.")
-        with replacing(path) as folder:
+        storage.check_exportable(Path(path), self.component)
+        with storage.saving(Path(path), self.component) as folder:
             self._write(folder, whole=False)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        with replacing(Path(path)) as folder:
+        with storage.saving(Path(path), self.component) as folder:
             self._write(folder, whole=True)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:

@@ -1,34 +1,43 @@
 """The `acncr` component."""
 
 import os
+import sys
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from multiprocessing import parent_process
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from spacy.language import Language
-from spacy.tokens import Span
+from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_get_examples
 from spacy.util import registry
 from thinc.api import Model, Optimizer
 
 from .. import storage
-from ..doc.clusters import DEFAULT_PREFIX
+from ..doc.clusters import DEFAULT_PREFIX, Prediction
+from ..doc.reading import read_text
 from ..doc.text import Bounds, Text
 from ..english.knowledge import Knowledge
 from ..neural import decoding, weights
 from ..neural.distillation import inherit_head
+from ..neural.encoder.base import Encoder
+from ..neural.encoder.embedded import EmbeddedEncoder
 from ..neural.encoder.loading import Source
+from ..neural.encoder.shared import SharedEncoder
 from ..neural.network import Network
-from ..neural.objective import backpropagate
+from ..neural.objective import frozen_matrices, learn_from_gold, learn_from_teacher
 from ..nn.settings import LINKERS, PRECISIONS, Objective, Settings
-from ..training.gold import Gold
-from .architecture import apply_gradients
+from ..training.config_parts import refuse_generic_config
+from ..training.gold import Gold, is_placeholder
+from . import listener
+from .architecture import apply_gradients, with_parameters
 from .base import SCORE_WEIGHTS, CorefPipe
 
 _IMPORTED_IN = os.getpid()
+_TOK2VEC = "tok2vec.bin"
 _DEFAULT_CONFIG = {
     "model": {"@architectures": "acncr.Coref.v1"},
     "objective": {"@misc": "acncr.Objective.v1"},
@@ -79,16 +88,28 @@ class ActorCriticResolver(CorefPipe):
         self.precision = precision
         self.objective = objective
         self._warned = False
+        self._made_in = os.getpid()
+        self._untrained = False
 
     @property
     def network(self) -> Network:
-        if os.getpid() != _IMPORTED_IN:
-            # A forked worker hangs if it uses the thread pool that it inherited.
+        """Only once the component is loaded or initialised."""
+        return self.model.attrs["network"]
+
+    @property
+    def _tok2vec(self) -> Model | None:
+        return next(iter(self.model.layers), None)
+
+    def _in_worker(self) -> bool:
+        """Whether this process was forked, or was spawned and then sent this component."""
+        here = os.getpid()
+        return here != _IMPORTED_IN or (here != self._made_in and parent_process() is not None)
+
+    def load(self) -> Self:
+        if self._in_worker():
+            # Workers share the cores, and a forked one hangs in the threads that it inherited.
             torch.set_num_threads(1)
-        self.load()
-        network = self.model.attrs["network"]
-        network.encoder.int8 = self.precision == "int8"
-        return network
+        return super().load()
 
     def _without_parse(self) -> None:
         if not self._warned:
@@ -100,15 +121,22 @@ class ActorCriticResolver(CorefPipe):
                 stacklevel=2,
             )
 
-    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> decoding.Prediction:
-        self.network.to_inference()
+    def _read(self, doc: Doc) -> tuple[Text, dict[Bounds, Bounds] | None]:
+        if self._untrained:
+            raise ValueError(f"{self.name} was initialised without data: train it before use.")
+        text, given = super()._read(doc)
+        if self._tok2vec and len(text):
+            text = listener.with_vectors(self._tok2vec, doc, text)
+        return text, given
+
+    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
         inputs = {"knowledge": self.knowledge, "text": text, "given": given}
         options = {"use_actor": self.linker != "best", "threshold": self.threshold}
         return self.model.predict(inputs | options)
 
     def explain(self, span: Span) -> list[Explanation]:
         """The candidate antecedents of a span, best first. This reads the whole Doc again."""
-        text, given = self._read(span.doc)
+        text, given = self.load()._read(span.doc)
         bounds = text.locate(span)
         if bounds is None:
             raise ValueError("Cannot explain a span that has no words.")
@@ -127,54 +155,121 @@ class ActorCriticResolver(CorefPipe):
         new_head: bool = False,
         new_policy: bool = False,
     ) -> None:
-        """Start anew, or from the weights `start_from`.
+        """Start anew, or from the weights `start_from`; without data, from `pretrained`.
 
         With `new_head`, only their encoder is taken; with `new_policy`, all but actor and critic.
         """
         validate_get_examples(get_examples, "acncr.initialize")
-        teacher = self._teacher
-        genres = teacher.genres if teacher else self._gold.survey(get_examples())
-        config = self.model.attrs["config"]
+        config, genres = self.model.attrs["config"], []
+        if no_data := is_placeholder(get_examples()):
+            if (start_from or self._fits_pretrained()) and not (new_head or new_policy):
+                self._start_from(start_from or str(self.pretrained), weights.Reuse.EVERYTHING)
+                return
+        elif self._teacher:
+            genres = self._teacher.genres
+        else:
+            if not (start_from or config or self._tok2vec):
+                refuse_generic_config(self._nlp.config, self.name)
+            genres = self._gold.survey(get_examples())
         if start_from is None:
-            settings = Settings(**config)
-            self.model.attrs["network"] = Network(settings, genres, Source(settings.encoder))
-            self._knowledge = Knowledge.load(lm=self.lm)
-            sample = self._gold.sample(get_examples(), self._nlp)
-            self.network.eval().encoder.standardise(sample)
-            if teacher:
-                inherit_head(self.network, teacher, sample)
-            return
-        folder = storage.find_weights(start_from, self.component)
-        only = "encoder" if new_head else "(?!policy)" if new_policy else ""
-        self._load(folder, knowledge=Knowledge.load(lm=self.lm) if new_head else None, only=only)
+            self._start_anew(genres, self._gold.sample(get_examples()))
+        else:
+            partly = weights.Reuse.ENCODER if new_head else weights.Reuse.SCORER
+            self._start_from(
+                start_from, partly if new_head or new_policy else weights.Reuse.EVERYTHING
+            )
+        self._untrained = no_data and (start_from is None or new_head)
+        if self.objective.train_scorer and (new := sorted({*genres} - {*self.network.genres})):
+            print(f"acncr: adding the genres {', '.join(new)}.", file=sys.stderr)
+            self.network.add_genres(new)
+        if int8 := frozen_matrices(self.network, self.objective):
+            int8.freeze()  # from the starting weights, which a resumed run has too
+
+    def _fits_pretrained(self) -> bool:
+        if self.pretrained is None or self._tok2vec:
+            return False
+        meta = storage.check(storage.find_weights(self.pretrained, self.component), self.component)
+        return not weights.contradiction(meta, self.model.attrs["config"])
+
+    def _start_from(self, name: str, reuse: weights.Reuse) -> None:
+        knowledge = Knowledge.load(lm=self.lm) if reuse is weights.Reuse.ENCODER else None
+        self._load(storage.find_weights(name, self.component), knowledge, reuse=reuse)
+
+    def _start_anew(self, genres: Sequence[str], docs: Sequence[Doc]) -> None:
+        settings, sample = Settings(**self.model.attrs["config"]), list(map(read_text, docs))
+        encoder: Encoder
+        if tok2vec := self._tok2vec:
+            listener.run_upstream(self._nlp, self.name, docs)
+            tok2vec.initialize(X=list(docs[:1]))
+            sample = list(map(partial(listener.with_vectors, tok2vec), docs, sample))
+            encoder = SharedEncoder(sample[0].vectors.shape[1], settings.window)
+        else:
+            encoder = EmbeddedEncoder(settings, Source(settings.encoder), int8=self._int8)
+        self.model.attrs["network"] = Network(settings, genres, encoder).eval()
+        self._knowledge = Knowledge.load(lm=self.lm)
+        encoder.standardise(sample)
+        if self._teacher:
+            inherit_head(self.network, self._teacher, sample)
+
+    @property
+    def _int8(self) -> bool:
+        return self.precision == "int8"
 
     @cached_property
     def _teacher(self) -> Network | None:
         if self.objective.teacher is None:
             return None
         folder = storage.find_weights(self.objective.teacher, self.component)
-        teacher = weights.load_network(folder, storage.check(folder, self.component), {})
-        teacher.encoder.int8 = self.precision == "int8"
-        return teacher
+        meta = storage.check(folder, self.component)
+        return weights.load_network(folder, meta, {}, int8=self._int8)
 
-    def _learn(self, text: Text, gold: Gold) -> float:
-        labels = self._teacher or gold
-        return backpropagate(
-            self.network, self.knowledge, text, labels, self.objective, self.linker
-        )
+    def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
+        self._untrained = False
+        if self._tok2vec is None:
+            return sum(map(self._learn_one, texts, golds))
+        learning = self.objective.tunes_encoder
+        texts, send_back = listener.begin_update(self._tok2vec, docs, texts, learning=learning)
+        loss = sum(map(self._learn_one, texts, golds))
+        send_back()
+        return loss
+
+    def _learn_one(self, text: Text, gold: Gold) -> float:
+        inputs = self.network, self.knowledge, text
+        if not len(text):
+            return 0.0
+        if self._teacher:
+            return learn_from_teacher(*inputs, self._teacher, self.objective)
+        return learn_from_gold(*inputs, gold, self.objective, self.linker)
 
     def finish_update(self, sgd: Optimizer) -> None:
-        self.load()
-        apply_gradients(self.model, sgd, self.objective.encoder_lr_scale)
+        apply_gradients(self.load().model, sgd, self.objective.encoder_lr_scale)
+
+    def use_params(self, params: dict) -> Iterator[None]:  # type: ignore[override]
+        """A generator and no context manager, since that is what `Language.use_params` calls."""
+        with with_parameters(self.model, params):
+            yield
 
     def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
+        if (weights.SHARED_WIDTH in meta) != bool(self._tok2vec):
+            raise ValueError(
+                f"The weights in {folder} have an encoder of their own, so leave out model.tok2vec "
+                "or train a new model."
+                if self._tok2vec
+                else f"The weights in {folder} listen to a transformer. Load their whole pipeline."
+            )
         config = self.model.attrs["config"]
-        self.model.attrs["network"] = weights.load_network(folder, meta, config, **options)
+        network = weights.load_network(folder, meta, config, int8=self._int8, **options)
+        if self._tok2vec:
+            listener.from_bytes(self._tok2vec, (folder / _TOK2VEC).read_bytes())
+        self.model.attrs["network"], self._untrained = network, meta.get("untrained", False)
 
     def _save_weights(
         self, folder: Path, *, whole: bool
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
-        return weights.save_network(self.network, folder, whole=whole)
+        meta, files = weights.save_network(self.network, folder, whole=whole)
+        if self._tok2vec:
+            files[_TOK2VEC] = listener.to_bytes(self._tok2vec)
+        return meta | ({"untrained": True} if self._untrained else {}), files
 
 
 def make_acncr(

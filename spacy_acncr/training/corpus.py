@@ -1,6 +1,8 @@
 """The registered corpus reader: DocBin files, with their speakers and perhaps their tokens."""
 
+import random
 from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 
 from spacy.language import Language
@@ -10,7 +12,11 @@ from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
 from ..doc.text import SPEAKERS_KEY
+from .excerpts import excerpts as cut_excerpts
 from .gold import copy_spans
+
+POSITION_KEY = "acncr_position"
+"""In the `user_data` of each reference that is read: its place in the corpus."""
 
 
 def make_example(nlp: Language, reference: Doc, *, gold_tokens: bool) -> Example:
@@ -25,16 +31,21 @@ def make_example(nlp: Language, reference: Doc, *, gold_tokens: bool) -> Example
 
 @registry.readers("acncr.Corpus.v1")
 def make_corpus(
-    path: Path | None, gold_tokens: bool = False
+    path: Path | None, gold_tokens: bool = False, excerpts: float = 0.0
 ) -> Callable[[Language], Iterator[Example]]:
-    """Unlike spaCy's own reader, this keeps the speakers, and can keep the corpus's tokens."""
+    """Unlike spaCy's own reader, this keeps the speakers, and can keep the corpus's tokens.
+
+    After each document come `excerpts` of it, that share of its length.
+    """
 
     def read(nlp: Language) -> Iterator[Example]:
         if path is None or not Path(path).exists():
             raise FileNotFoundError(f"No corpus at {path}. Set --paths.train and --paths.dev.")
-        for file in walk_corpus(path, ".spacy"):
-            for reference in DocBin().from_disk(file).get_docs(nlp.vocab):
-                if len(reference):
-                    yield make_example(nlp, reference, gold_tokens=gold_tokens)
+        bins = (DocBin().from_disk(file) for file in walk_corpus(path, ".spacy"))
+        draw, positions = random.Random(0), count()
+        for doc in filter(len, (doc for docs in bins for doc in docs.get_docs(nlp.vocab))):
+            for reference in (doc, *(cut_excerpts(doc, excerpts, draw) if excerpts else ())):
+                reference.user_data[POSITION_KEY] = next(positions)
+                yield make_example(nlp, reference, gold_tokens=gold_tokens)
 
     return read

@@ -89,6 +89,11 @@ def align(reference: Doc, words: Doc, prefix: str) -> Gold:
     return gold
 
 
+def is_placeholder(examples: Iterable[Example]) -> bool:
+    """Whether this is what `nlp.initialize()` makes up without data, as in `spacy assemble`."""
+    return [(eg.text, len(eg.reference.spans)) for eg in islice(examples, 2)] == [("x y z ", 0)]
+
+
 class GoldReader:
     """Reads examples. Each text is parsed once, however many epochs there are."""
 
@@ -113,11 +118,11 @@ class GoldReader:
         gold.singletons_unknown = self._has_singletons and gold.all_mentions is None
         return text, gold
 
-    def sample(self, examples: Iterable[Example], nlp: Language) -> list[Text]:
+    @staticmethod
+    def sample(examples: Iterable[Example]) -> list[Doc]:
         """The openings of some examples from all over the start of the corpus."""
-        pool = [example for example in islice(examples, 1000) if example.predicted.text.strip()]
-        texts = (self.read(example, nlp)[0] for example in pool[:: 1 + len(pool) // _SAMPLED])
-        return [text.part(0, min(len(text), _OPENING)) for text in texts]
+        pool = [eg.predicted for eg in islice(examples, 1000) if eg.predicted.text.strip()]
+        return [doc[:_OPENING].as_doc() for doc in pool[:: 1 + len(pool) // _SAMPLED]]
 
     def survey(self, examples: Iterable[Example]) -> list[str]:
         """Check the training data, report what is masked, and return its genres."""
@@ -136,8 +141,7 @@ class GoldReader:
         if not mentions:
             raise ValueError(
                 f"No training document has clusters in doc.spans['{self._prefix}_clusters_1'] and "
-                "so on. A corpus reader's gold_preproc or max_length erases span groups. To use "
-                "the pretrained weights, do not call nlp.initialize()."
+                "so on. A corpus reader's gold_preproc or max_length erases span groups."
             )
         print(
             f"acncr: {documents} training documents, {empty} without clusters; {mentions} "

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from spacy.util import registry
-from thinc.api import Optimizer, torch2xp, xp2torch
+from thinc.api import Optimizer, torch2xp
 from thinc.backends import get_array_ops
 from thinc.optimizers import FloatOrSeq
 from torch import Tensor
@@ -44,7 +44,8 @@ class Muon(Optimizer):
             gradient = ops.clip_gradient(gradient, self.grad_clip)
         momentum = self.mom1.setdefault(key, ops.alloc1f(weights.size)).reshape(weights.shape)
         momentum += (1 - self.b1) * (gradient - momentum)
-        direction = orthogonalise(xp2torch(self.b1 * momentum + (1 - self.b1) * gradient))
+        # from_dlpack leaves the array where it is. xp2torch would move it to MPS, which lacks eigh.
+        direction = orthogonalise(torch.from_dlpack(self.b1 * momentum + (1 - self.b1) * gradient))
         rate = lr_scale * self.learn_rate
         weights *= 1 - rate * self.L2
         # With this factor, `rate` is the root mean square of the step, whatever the shape.

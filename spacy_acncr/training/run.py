@@ -1,120 +1,131 @@
-"""`spacy train`, but resumable: after an interruption it goes on from the last saved weights.
+"""`spacy train`, but resumable: after an interruption it goes on as if it had never stopped.
 
 Usage: python -m spacy_acncr.training.run CONFIG OUTPUT [--section.key value ...]
 """
 
-import hashlib
-import json
 import sys
-from itertools import islice
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-import safetensors.numpy
 from spacy.cli._util import parse_config_overrides
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
-from spacy.training import loop
+from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
 from spacy.util import load_config, registry, resolve_dot_names
-from thinc.api import Config, Model, Optimizer, fix_random_seed, prefer_gpu, to_numpy
+from thinc.api import Config, fix_random_seed, prefer_gpu
 
 from ..files import replacing
+from . import checkpoint
+from .checkpoint import Progress
 
 SAVE_EVERY = 25
-_NAME, _MOMENTS = "acncr", "optimizer.safetensors"
-_OPTIMIZER_STATE = ("mom1", "mom2", "nr_update")
+Info = dict[str, Any]
+"""What spaCy's loop tells of a step. Its "score" is None unless the step was evaluated."""
 
 
-def _identity(config: Config) -> str:
-    """Changes when the config does, or the data or starting weights that it names."""
-    digest = hashlib.sha256(config.to_str().encode())
-    for path in map(Path, filter(None, config["paths"].values())):
-        for file in sorted([path, *path.rglob("*.spacy"), *path.rglob("meta.json")]):
-            if file.is_file():
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
+class Run:
+    """spaCy's own loop, with a checkpoint in `folder`.
 
+    That loop always starts at step 0. So the steps that are done are replayed, as empty batches
+    with their recorded scores, which brings its schedules, its patience and the order of the
+    data to where they were. Each step seeds its own random numbers.
+    """
 
-def _save_progress(
-    nlp: Language, optimizer: Optimizer, output: Path, progress: dict[str, Any]
-) -> None:
-    pipe: Any = nlp.get_pipe(_NAME)
-    with replacing(output / "checkpoint") as folder:
-        pipe.export(folder)
-        (folder / "progress.json").write_text(json.dumps(progress), encoding="utf-8")
-        state = {
-            f"{part} {name}": to_numpy(value)
-            for part in _OPTIMIZER_STATE
-            for (_, name), value in getattr(optimizer, part).items()
-        }
-        safetensors.numpy.save_file(state, folder / _MOMENTS)
+    def __init__(self, config: Config, folder: Path, progress: Progress) -> None:
+        self.nlp: Language = init_nlp(config)
+        self._folder, self._progress, self._replayed = folder, progress, progress.steps
+        filled = self.nlp.config.interpolate()
+        self.settings = registry.resolve(filled["training"], schema=ConfigSchemaTraining)
+        names = [self.settings["train_corpus"], self.settings["dev_corpus"]]
+        self._corpus, dev = resolve_dot_names(filled, names)
+        weights = self.settings["score_weights"]
+        self._evaluate = loop.create_evaluation_callback(self.nlp, dev, weights)
 
+    def _batches(self) -> Iterator[tuple[int, list[Example]]]:
+        batcher, epochs = self.settings["batcher"], self.settings["max_epochs"]
+        batches = loop.create_train_batches(self.nlp, self._corpus, batcher, epochs)
+        for step in count():
+            fix_random_seed(zlib.crc32(f"{self.settings['seed']} {step}".encode()))
+            if (found := next(batches, None)) is None:
+                return
+            yield found if step >= self._replayed else (found[0], [])
 
-def _restore(optimizer: Optimizer, model: Model, path: Path) -> None:
-    saved: dict[str, Any] = safetensors.numpy.load_file(path)
-    for key, value in saved.items():
-        part, name = key.split()
-        state = model.ops.asarray(value) if value.ndim else int(value)
-        getattr(optimizer, part)[model.id, name] = state
+    def _loop(self) -> Iterator[Info]:
+        settings, recorded = self.settings, list(self._progress.scores)
+        options = ("dropout", "eval_frequency", "accumulate_gradient", "patience", "max_steps")
+        for _, info, _ in loop.train_while_improving(
+            self.nlp,
+            settings["optimizer"],
+            self._batches(),
+            lambda: (recorded.pop(0), {}) if recorded else self._evaluate(),
+            exclude=settings["frozen_components"],
+            annotating_components=settings["annotating_components"],
+            before_update=settings["before_update"],
+            **{name: settings[name] for name in options},
+        ):
+            yield info
+
+    def steps(self, save: Callable[[str], None]) -> Iterator[Info]:
+        """Train. `save` is told when the pipeline is the "best" so far, and the "last"."""
+        progress, optimizer = self._progress, self.settings["optimizer"]
+        for info in self._loop():
+            if info["step"] == self._replayed - 1:
+                checkpoint.restore(self._folder, self.nlp, optimizer)
+            if info["step"] < self._replayed:
+                continue
+            progress.steps = info["step"] + 1
+            if info["score"] is not None:
+                self._record(info, save)
+            if info["score"] is not None or progress.steps % SAVE_EVERY == 0:
+                checkpoint.save(self._folder, progress, self.nlp, optimizer)
+            yield info
+        if info["score"] is None:  # spaCy would leave the last steps unscored
+            with self.nlp.use_params(optimizer.averages):
+                info["score"], info["other_scores"] = self._evaluate()
+            self._record(info, save)
+            yield info
+        with self.nlp.use_params(optimizer.averages):
+            save("last")
+        checkpoint.finish(self._folder, progress)
+
+    def _record(self, info: Info, save: Callable[[str], None]) -> None:
+        self._progress.scores.append(info["score"])
+        with self.nlp.select_pipes(disable=self.settings["frozen_components"]):
+            loop.update_meta(self.settings, self.nlp, info)
+        if info["score"] == max(self._progress.scores):
+            with self.nlp.use_params(self.settings["optimizer"].averages):
+                save("best")
 
 
 def train(config: Config, output: Path) -> None:
-    """Train, leaving the pipeline with the best dev score in `output/model-best`."""
-    progress: dict[str, Any] = {"run": _identity(config.interpolate()), "step": 0, "best": -1.0}
-    saved = output / "checkpoint" / "progress.json"
-    if saved.exists():
-        earlier = json.loads(saved.read_text(encoding="utf-8"))
-        if earlier["run"] == progress["run"]:
-            progress = earlier
-            start = {"start_from": str(saved.parent), "new_head": False, "new_policy": False}
-            config = config.merge({"initialize": {"components": {_NAME: start}}})
-    done, steps = progress["step"], config.interpolate()["training"]["max_steps"]
-    if done >= steps:
+    """Train, leaving `output/model-best` and `output/model-last`."""
+    folder = output / "checkpoint"
+    progress = Progress.of(config, folder)
+    if progress.finished and all((output / f"model-{end}").exists() for end in ("best", "last")):
         print(f"{output} is already trained. Delete it to train again.")
         return
-    if done:
-        print(f"Going on from step {done} of {steps}.")
+    if progress.finished:
+        progress = Progress(progress.run)
+    if progress.steps:
+        print(f"Going on from step {progress.steps}.")
+    run = Run(config, folder, progress)
+    before_to_disk = loop.create_before_to_disk_callback(run.settings["before_to_disk"])
 
-    nlp = init_nlp(config)
-    filled = nlp.config.interpolate()
-    settings = registry.resolve(filled["training"], schema=ConfigSchemaTraining)
-    fix_random_seed(settings["seed"])
-    corpus, dev = resolve_dot_names(filled, [settings["train_corpus"], settings["dev_corpus"]])
-    optimizer, frozen = settings["optimizer"], settings["frozen_components"]
-    if done and (moments := saved.with_name(_MOMENTS)).exists():
-        pipe: Any = nlp.get_pipe(_NAME)
-        _restore(optimizer, pipe.model, moments)
-    for _ in range(done):
-        optimizer.step_schedules()
-    batches = loop.create_train_batches(
-        nlp, corpus, settings["batcher"], min(settings["max_epochs"], 0)
-    )
-    evaluate = loop.create_evaluation_callback(nlp, dev, settings["score_weights"])
-    with nlp.select_pipes(disable=frozen):
-        log_step, finish_log = settings["logger"](nlp, sys.stdout, sys.stderr)
-    losses: dict[str, float] = {}
-    for step, (epoch, batch) in enumerate(islice(batches, done, steps), done + 1):
-        nlp.update(batch, sgd=optimizer, losses=losses, exclude=frozen)
-        optimizer.step_schedules()
-        info = None
-        if step % settings["eval_frequency"] == 0 or step == steps:
-            score, scores = evaluate()
-            info = {"epoch": epoch, "step": step, "score": score, "other_scores": scores}
-            info |= {"losses": losses}
-            losses = {}
-            if score >= progress["best"]:
-                progress["best"] = score
-                with nlp.select_pipes(disable=frozen):
-                    loop.update_meta(settings, nlp, info)
-                with replacing(output / "model-best") as folder:
-                    nlp.to_disk(folder)
-        if info or step % SAVE_EVERY == 0:
-            _save_progress(nlp, optimizer, output, progress | {"step": step})
-        log_step(info)
+    def save(which: str) -> None:
+        with replacing(output / f"model-{which}") as scratch:
+            before_to_disk(run.nlp).to_disk(scratch)
+
+    with run.nlp.select_pipes(disable=run.settings["frozen_components"]):
+        log_step, finish_log = run.settings["logger"](run.nlp, sys.stdout, sys.stderr)
+    for info in run.steps(save):
+        log_step(None if info["score"] is None else info)
         sys.stdout.flush()
     finish_log()
-    print(f"Best dev score {100 * progress['best']:.1f}, saved in {output / 'model-best'}")
+    print(f"Best dev score {100 * max(progress.scores):.1f}, saved in {output / 'model-best'}")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span, SpanGroup, Token
 from ..doc.clusters import DEFAULT_PREFIX, cluster_groups
 from ..doc.text import Bounds
 from . import html
-from .rewriting.edits import Edit, Entity, Rewriter, apply
+from .rewriting.edits import Edit, Referent, Rewriter, apply
 
 _CACHED_FROM = 300
 """In a Doc with more mentions, the getters keep their index for as long as it seems current."""
@@ -34,8 +34,8 @@ class Cluster:
         self._group = group
 
     @cached_property
-    def _entity(self) -> Entity:
-        return Entity(self.number, list(self._group), self._group.attrs.get("scores"))
+    def _entity(self) -> Referent:
+        return Referent(self.number, list(self._group), self._group.attrs.get("scores"))
 
     @property
     def mentions(self) -> list[Span]:
@@ -128,7 +128,7 @@ class Coref:
         number = self._index.number_at(item)
         return None if number is None else self._clusters[number]
 
-    def _within(self, start: int, end: int) -> Iterator[tuple[Entity, int]]:
+    def _within(self, start: int, end: int) -> Iterator[tuple[Referent, int]]:
         mentions = self._index.mentions
         low, high = (
             bisect_left(mentions, (start, -len(self.doc))),
@@ -177,7 +177,7 @@ class Coref:
 
     def _html(self, title: str = "") -> str:
         entities = [
-            html.Entity(c.number, c.main.text, [(m.start_char, m.end_char) for m in c])
+            html.Highlight(c.number, c.main.text, [(m.start_char, m.end_char) for m in c])
             for c in self.clusters
         ]
         return html.section(self._text, entities, title)

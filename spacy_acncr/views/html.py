@@ -27,7 +27,7 @@ STYLE = """<style>
 """
 
 
-class Entity(NamedTuple):
+class Highlight(NamedTuple):
     number: int
     name: str
     mentions: list[tuple[int, int]]
@@ -44,7 +44,7 @@ def page(sections: Iterable[str]) -> Iterator[str]:
     yield "</body></html>\n"
 
 
-def section(text: str, entities: Sequence[Entity], title: str = "") -> str:
+def section(text: str, entities: Sequence[Highlight], title: str = "") -> str:
     """One text beside the list of its entities. Its ids are its own, so a page may hold many."""
     key = "a" + hashlib.sha256(repr((title, text, entities)).encode()).hexdigest()[:8]
     rules, items = [], []
@@ -69,7 +69,7 @@ def section(text: str, entities: Sequence[Entity], title: str = "") -> str:
     )
 
 
-def _marked(text: str, entities: Sequence[Entity], key: str) -> Iterator[str]:
+def _marked(text: str, entities: Sequence[Highlight], key: str) -> Iterator[str]:
     starting: dict[int, list[tuple[int, int]]] = defaultdict(list)
     for entity in entities:
         for start, end in entity.mentions:

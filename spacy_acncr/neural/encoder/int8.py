@@ -1,11 +1,14 @@
 """BERT-like layers as one graph for inference, and frozen matrices for training."""
 
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from ...nn.adapters import AdaptedLinear
 from .onnx_graph import INPUT, Graph, Session
 
 Samples = Mapping[nn.Module, Tensor]
@@ -18,6 +21,55 @@ TYPICAL_TEXT = (
     "two eggs, then let the dough rest. Several studies show that these cells divide slowly, "
     "although their function is unknown."
 )
+
+
+class Int8Layers:
+    """The int8 forms of a model's layers, each built on first use from the pieces `typical`."""
+
+    def __init__(self, model: Any, typical: list[int]) -> None:
+        self._model, self._typical = model, typical
+        self._sessions: dict[tuple[int, int], Session] = {}
+        self._frozen: dict[AdaptedLinear, FrozenLinear] = {}
+        self._building = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, list[int]]]:
+        return Int8Layers, (self._model, self._typical)
+
+    def _samples(self, count: int) -> Samples:
+        hidden = self._model.embeddings(input_ids=torch.tensor([self._typical]))
+        return sample_inputs(self._model.encoder.layer[:count], hidden)
+
+    def session(self, count: int) -> Session:
+        """The first `count` layers as one graph."""
+        # A forked worker has one thread, and may neither use nor free its parent's threads.
+        key = count, torch.get_num_threads()
+        with self._building:
+            if key not in self._sessions:
+                layers = self._model.encoder.layer[:count]
+                self._sessions[key] = compile_layers(layers, self._samples(count))
+        return self._sessions[key]
+
+    def forget_above(self, count: int) -> None:
+        self._sessions = {key: s for key, s in self._sessions.items() if key[0] <= count}
+
+    def freeze(self) -> None:
+        """Quantise the matrices under the adapters, unless that is done."""
+        adapted = [layer for layer in linears(self._model) if isinstance(layer, AdaptedLinear)]
+        if adapted and not self._frozen:
+            samples = self._samples(len(self._model.encoder.layer))
+            self._frozen = {layer: FrozenLinear(layer, samples[layer]) for layer in adapted}
+
+    @contextmanager
+    def under_adapters(self) -> Iterator[None]:
+        """Meanwhile, the matrices under the adapters work in int8, forwards and backwards."""
+        self.freeze()
+        for layer, product in self._frozen.items():
+            layer.product = product
+        try:
+            yield
+        finally:
+            for layer in self._frozen:
+                layer.product = None
 
 
 def linears(layers: nn.Module) -> list[nn.Linear]:
@@ -42,11 +94,11 @@ def sample_inputs(layers: nn.ModuleList, hidden: Tensor) -> Samples:
 
 
 @torch.no_grad()
-def compile_layers(
-    layers: Sequence[Any], samples: Samples, weight: Callable[[nn.Linear], Tensor]
-) -> Session:
-    """`weight` gives a linear layer's matrix with any adapter merged in."""
+def compile_layers(layers: Sequence[Any], samples: Samples) -> Session:
     graph = Graph()
+
+    def weight(layer: nn.Linear) -> Tensor:
+        return layer.merged() if isinstance(layer, AdaptedLinear) else layer.weight
 
     def linear(x: str, *parts: nn.Linear) -> str:
         matrix, bias = torch.cat(list(map(weight, parts))), torch.cat([p.bias for p in parts])
@@ -73,7 +125,7 @@ def compile_layers(
 
 
 class FrozenLinear:
-    """Stands in for a frozen linear layer's `forward` in training, gradient included."""
+    """Does the work of a frozen linear layer in training, gradient included."""
 
     @torch.no_grad()
     def __init__(self, layer: nn.Linear, sample: Tensor) -> None:

@@ -26,7 +26,7 @@ class Edit(NamedTuple):
     cluster: int
 
 
-class Entity:
+class Referent:
     """A cluster's mentions and confidences, and what rewriting needs to know of them."""
 
     def __init__(
@@ -61,7 +61,7 @@ class _Change(NamedTuple):
     text: str
 
 
-Lookup = Callable[[int, int], Iterable[tuple[Entity, int]]]
+Lookup = Callable[[int, int], Iterable[tuple[Referent, int]]]
 """The mentions within a range of tokens, in text order: each an entity and a place in it."""
 
 
@@ -104,7 +104,7 @@ class Rewriter:
                 shift += len(change.text) - len(old.text)
         return edits
 
-    def _changes(self, entity: Entity, position: int) -> list[_Change]:
+    def _changes(self, entity: Referent, position: int) -> list[_Change]:
         mention, naming = entity.mentions[position], entity.naming
         if naming is None or entity.confidence(position) < self._min_confidence:
             return []
@@ -122,7 +122,9 @@ class Rewriter:
         contracted = len(mention) == 2 and mention[1].text[0] in "'’"
         return (len(mention) == 1 or contracted) and not grammar.is_fixed(mention[0])
 
-    def _pronoun_changes(self, entity: Entity, naming: Naming, pronoun: Token) -> Iterator[_Change]:
+    def _pronoun_changes(
+        self, entity: Referent, naming: Naming, pronoun: Token
+    ) -> Iterator[_Change]:
         text = _in_case_of(pronoun, self._stand_in(entity, pronoun, ()))
         singular = pronoun.lower_ == "they" and not naming.plural
         end = pronoun.i + 1
@@ -138,7 +140,7 @@ class Rewriter:
             for token, form in grammar.singular_verbs(pronoun):
                 yield _Change(token.i, token.i + 1, form)
 
-    def _noun_changes(self, entity: Entity, naming: Naming, mention: Span) -> list[_Change]:
+    def _noun_changes(self, entity: Referent, naming: Naming, mention: Span) -> list[_Change]:
         own = cut_down(mention, entity.pronouns)
         if own is None or own.mention.start <= naming.words[0].i < own.mention.end:
             return []
@@ -161,13 +163,13 @@ class Rewriter:
             )
         ]
 
-    def _stand_in(self, entity: Entity, pronoun: Token, within: tuple[int, ...]) -> str:
+    def _stand_in(self, entity: Referent, pronoun: Token, within: tuple[int, ...]) -> str:
         text = self._phrase(entity, within)
         return (
             self._possessive(entity, text) if grammar.is_possessive(pronoun, entity.heads) else text
         )
 
-    def _possessive(self, entity: Entity, text: str) -> str:
+    def _possessive(self, entity: Referent, text: str) -> str:
         assert entity.naming is not None
         if text.endswith(("'s", "’s")):
             return text
@@ -177,7 +179,7 @@ class Rewriter:
         bare = text.endswith("s") and last.plural and not one_person
         return text + self._apostrophe + "s" * (not bare)
 
-    def _phrase(self, entity: Entity, within: tuple[int, ...]) -> str:
+    def _phrase(self, entity: Referent, within: tuple[int, ...]) -> str:
         """The main mention as it is written mid-sentence, with its own pronouns resolved."""
         naming, within = entity.naming, (*within, entity.number)
         assert naming is not None

@@ -1,0 +1,110 @@
+"""The commands behind each figure of docs/figures.md. Run it in the project's folder."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import typer
+
+_RUN = "-m spacy_acncr.training.run"
+_GUM = "--paths.train corpus/train.spacy --paths.dev corpus/dev.spacy"
+_BOOK = "{data}/novels/1342_pride_and_prejudice.txt"
+_ACTOR = (
+    "--paths.train corpus/train-commercial.spacy --paths.dev corpus/dev.spacy "
+    "--paths.start_from {pretrained}"
+)
+
+
+def _short(name: str, change: str = "") -> str:
+    """Two passes over GUM with a frozen encoder, which takes minutes."""
+    return (
+        f"{_RUN} configs/supervised.cfg {{output}}/{name} {_GUM} {change} "
+        "--components.acncr.model.tuned_layers 0 --corpora.train.excerpts 0.0 "
+        "--training.max_steps 354 --training.eval_frequency 354 "
+        "--training.optimizer.learn_rate.initial_rate 0.0006"
+    )
+
+
+FIGURES = {
+    "ontogum": [
+        "scripts/evaluate.py en_core_web_sm corpus/test.spacy metrics/ontogum.json "
+        "--add acncr --pretrained {pretrained}"
+    ],
+    "pronouns": ["benchmarks/pronouns.py {data} --pretrained {pretrained}"],
+    "litbank": [
+        _RUN + " configs/litbank.cfg {output}/litbank --paths.train corpus/litbank-train.spacy "
+        "--paths.dev corpus/litbank-dev.spacy --paths.start_from {pretrained}",
+        "scripts/evaluate.py {output}/litbank/model-best corpus/litbank-test.spacy "
+        "metrics/litbank.json",
+    ],
+    "listener": [f"-m spacy train configs/transformer.cfg --output {{output}}/listener {_GUM}"],
+    "speed": [
+        "benchmarks/speed.py corpus/test.spacy --rival-python={rival_python}",
+        f"benchmarks/speed.py {_BOOK} --systems en-base,en-fast --threads 1 "
+        "--rival-python={rival_python}",
+    ],
+    "scale": [
+        f"benchmarks/long_text.py {_BOOK} --pretrained {{pretrained}}",
+        "benchmarks/many_texts.py {data}/wikipedia/part-0.txt.bz2",
+    ],
+    "linker": [
+        "benchmarks/linkers.py corpus/train-commercial.spacy corpus/dev.spacy "
+        "--pretrained {pretrained}"
+    ],
+    "seeds": [
+        f"{_RUN} configs/actor-critic.cfg {{output}}/seed-{seed} {_ACTOR} --system.seed {seed}"
+        for seed in (1, 2)
+    ],
+    "width": ["benchmarks/widths.py corpus/dev.spacy --pretrained {pretrained}"],
+    "baseline": [_short("baseline")],
+    "detection": [_short("no-detection", "--components.acncr.objective.detection_weight 0")],
+    "segments": [
+        _short(f"window-{size}", f"--components.acncr.model.window {size}")
+        for size in (128, 256, 512)
+    ],
+    "commercial": [
+        "scripts/mix_corpora.py corpus/train.spacy corpus/partial corpus/labelled.spacy "
+        "corpus/mixed-all",
+        _RUN + " configs/labelled.cfg {output}/more-all --paths.train corpus/mixed-all/more.spacy "
+        "--paths.dev corpus/dev.spacy --paths.start_from {output}/settled/model-last",
+        "scripts/average.py {output}/averaged-all {output}/settled/model-last "
+        "{output}/more-all/model-last",
+        "scripts/evaluate.py en_core_web_sm corpus/dev.spacy metrics/all-genres.json --add acncr "
+        """--pretrained {output}/averaged-all --config '{{"linker": "best", "threshold": 0.5}}'""",
+    ],
+    "paper": [f"{_RUN} configs/paper.cfg {{output}}/paper {_GUM}"],
+    "features": [
+        "benchmarks/ablation.py acncr corpus/train.spacy corpus/dev.spacy "
+        "--start-from {output}/actor-critic/model-best"
+    ],
+}
+
+
+def main(
+    figure: str,
+    pretrained: str = "en-base",
+    data: str = "assets/data",
+    output: str = "training",
+    rival_python: str = "",
+) -> None:
+    """Print what FIGURE's commands print, and keep it in metrics/FIGURE.txt."""
+    if figure not in FIGURES:
+        sys.exit(f"No figure {figure}. There are: {', '.join(FIGURES)}.")
+    values = {"pretrained": pretrained, "data": data, "output": output}
+    Path("metrics").mkdir(exist_ok=True)
+    with Path("metrics", f"{figure}.txt").open("w", encoding="utf-8") as log:
+        for command in FIGURES[figure]:
+            words = (w.format(**values, rival_python=rival_python) for w in shlex.split(command))
+            with subprocess.Popen(
+                [sys.executable, *words], stdout=subprocess.PIPE, text=True
+            ) as run:
+                for line in run.stdout or ():
+                    print(line, end="", flush=True)
+                    log.write(line)
+            if run.returncode:
+                sys.exit(run.returncode)
+
+
+if __name__ == "__main__":
+    typer.run(main)
