@@ -8,7 +8,7 @@ vars:
   dev: "corpus/dev.spacy"
   test: "corpus/test.spacy"
   output: "training"
-  # Overrides for the config of every training stage, such as "--training.max_steps 100"
+  # Overrides for the config of every training stage, after a space: " --training.max_steps 100"
   options: ""
   # Convert only so many documents of each of GUM's splits; 0 is all
   documents: 0
@@ -24,7 +24,7 @@ vars:
   name: "acncr"
   version: "0.1.0"
   # Trains CONFIG into OUTPUT, and goes on after an interruption
-  run: "python -m spacy_acncr.training.run"
+  run: "spacy_acncr.training.run"
   sample: "--paths.train corpus/sample.spacy --paths.dev corpus/sample.spacy --paths.cache training/smoke/cache --training.batcher.size 100"
   small: "--components.acncr.model.encoder sentence-transformers/all-MiniLM-L6-v2 --components.acncr.model.layers 4 --components.acncr.model.tuned_layers 1"
 
@@ -43,6 +43,7 @@ workflows:
   bundled:
     [fetch, convert, convert-extra, train-mixed, export-base, distill, tune-fast, export-fast]
 
+# In a list, weasel joins an item that ends in a variable to a next one that starts with one.
 commands:
   - name: fetch
     help: "Download GUM, unless it is here or ACNCR_DATA names a folder that holds gum/"
@@ -87,10 +88,10 @@ commands:
   - name: train-supervised
     help: "Train the encoder's adapters and the scorers"
     script:
-      - "${vars.run} configs/supervised.cfg ${vars.output}/supervised --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.options}"
+      - "python -m ${vars.run} configs/supervised.cfg ${vars.output}/supervised --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.options}"
     deps:
-      - "configs/supervised.cfg"
       - "${vars.train}"
+      - "configs/supervised.cfg"
       - "${vars.dev}"
     outputs:
       - "${vars.output}/supervised/model-best"
@@ -98,34 +99,34 @@ commands:
   - name: train-actor-critic
     help: "Train the actor and the critic"
     script:
-      - "${vars.run} configs/actor-critic.cfg ${vars.output}/actor-critic --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/supervised/model-best ${vars.options}"
+      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/actor-critic --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/supervised/model-best ${vars.options}"
     deps:
-      - "configs/actor-critic.cfg"
-      - "${vars.train}"
-      - "${vars.dev}"
       - "${vars.output}/supervised/model-best"
+      - "${vars.train}"
+      - "configs/actor-critic.cfg"
+      - "${vars.dev}"
     outputs:
       - "${vars.output}/actor-critic/model-best"
 
   - name: train-mixed
     help: "Train en-base: the scorers alone, then with adapters on all the corpora, then the actor and the critic"
     script:
-      - "${vars.run} configs/warm.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} ${vars.options}"
-      - "${vars.run} configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-last ${vars.options}"
-      - "${vars.run} configs/settle.cfg ${vars.output}/settled --paths.train corpus/mixed/last.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/mixed/model-last ${vars.options}"
-      - "${vars.run} configs/labelled.cfg ${vars.output}/more --paths.train corpus/mixed/more.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-last ${vars.options}"
+      - "python -m ${vars.run} configs/warm.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} ${vars.options}"
+      - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-last ${vars.options}"
+      - "python -m ${vars.run} configs/settle.cfg ${vars.output}/settled --paths.train corpus/mixed/last.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/mixed/model-last ${vars.options}"
+      - "python -m ${vars.run} configs/labelled.cfg ${vars.output}/more --paths.train corpus/mixed/more.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-last ${vars.options}"
       - "python scripts/average.py ${vars.output}/averaged ${vars.output}/settled/model-last ${vars.output}/more/model-last"
-      - "${vars.run} configs/short.cfg ${vars.output}/short --paths.train corpus/mixed/short.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged ${vars.options}"
-      - "${vars.run} configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/short/model-last ${vars.options}"
+      - "python -m ${vars.run} configs/short.cfg ${vars.output}/short --paths.train corpus/mixed/short.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged ${vars.options}"
+      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/short/model-last ${vars.options}"
     deps:
+      - "${vars.commercial}"
       - "configs/warm.cfg"
+      - "${vars.dev}"
       - "configs/mixed.cfg"
       - "configs/settle.cfg"
       - "configs/labelled.cfg"
       - "configs/short.cfg"
       - "configs/actor-critic.cfg"
-      - "${vars.commercial}"
-      - "${vars.dev}"
       - "corpus/mixed"
     outputs:
       - "${vars.output}/en-base/model-best"
@@ -134,10 +135,10 @@ commands:
     help: "Train a small model to do as vars.teacher does, on the unlabelled vars.distill_text"
     script:
       - "python scripts/collect_text.py corpus/unlabelled.spacy ${vars.distill_text}"
-      - "${vars.run} configs/distill.cfg ${vars.output}/distilled --paths.train corpus/unlabelled.spacy --paths.dev ${vars.dev} --paths.teacher ${vars.teacher} ${vars.options}"
+      - "python -m ${vars.run} configs/distill.cfg ${vars.output}/distilled --paths.train corpus/unlabelled.spacy --paths.dev ${vars.dev} --paths.teacher ${vars.teacher} ${vars.options}"
     deps:
-      - "configs/distill.cfg"
       - "${vars.dev}"
+      - "configs/distill.cfg"
     outputs:
       - "${vars.output}/distilled/model-best"
     no_skip: true
@@ -145,14 +146,14 @@ commands:
   - name: tune-fast
     help: "Tune the distilled model on gold clusters, then train its actor and critic"
     script:
-      - "${vars.run} configs/fast.cfg ${vars.output}/fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/distilled/model-best ${vars.options}"
-      - "${vars.run} configs/actor-critic.cfg ${vars.output}/en-fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/fast/model-best ${vars.options}"
+      - "python -m ${vars.run} configs/fast.cfg ${vars.output}/fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/distilled/model-best ${vars.options}"
+      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-fast --paths.train ${vars.train} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/fast/model-best ${vars.options}"
     deps:
-      - "configs/fast.cfg"
-      - "configs/actor-critic.cfg"
-      - "${vars.train}"
-      - "${vars.dev}"
       - "${vars.output}/distilled/model-best"
+      - "${vars.train}"
+      - "configs/fast.cfg"
+      - "${vars.dev}"
+      - "configs/actor-critic.cfg"
     outputs:
       - "${vars.output}/en-fast/model-best"
 
@@ -210,9 +211,10 @@ commands:
       - "python -m spacy train configs/adaptive.cfg --output ${vars.output}/adaptive --paths.train ${vars.train} --paths.dev ${vars.dev} ${vars.options}"
       - "python scripts/evaluate.py ${vars.output}/adaptive/model-best ${vars.test} metrics/adaptive.json"
     deps:
-      - "configs/adaptive.cfg"
       - "${vars.train}"
+      - "configs/adaptive.cfg"
       - "${vars.dev}"
+      - "scripts/evaluate.py"
       - "${vars.test}"
     outputs:
       - "${vars.output}/adaptive/model-best"
@@ -240,8 +242,8 @@ commands:
     help: "The steps of train, in a few minutes, with a small encoder on the sample in assets/"
     script:
       - "python -m spacy_acncr convert assets/sample.conllu corpus/sample.spacy"
-      - "${vars.run} configs/supervised.cfg training/smoke/supervised ${vars.sample} ${vars.small} --training.max_steps 120 --training.eval_frequency 60"
-      - "${vars.run} configs/actor-critic.cfg training/smoke ${vars.sample} --training.max_steps 40 --training.eval_frequency 20 --paths.start_from training/smoke/supervised/model-best"
+      - "python -m ${vars.run} configs/supervised.cfg training/smoke/supervised ${vars.sample} ${vars.small} --training.max_steps 120 --training.eval_frequency 60"
+      - "python -m ${vars.run} configs/actor-critic.cfg training/smoke ${vars.sample} --training.max_steps 40 --training.eval_frequency 20 --paths.start_from training/smoke/supervised/model-best"
       - "python -m spacy evaluate training/smoke/model-best corpus/sample.spacy --output metrics/smoke.json"
     deps:
       - "assets/sample.conllu"
@@ -257,6 +259,7 @@ commands:
       - "python benchmarks/measure.py ${vars.figure} --pretrained ${vars.pretrained} --data ${vars.data} --output ${vars.output} --rival-python=${vars.rival_python}"
     deps:
       - "${vars.dev}"
+      - "benchmarks"
       - "${vars.test}"
     outputs:
       - "metrics/${vars.figure}.txt"

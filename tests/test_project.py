@@ -12,6 +12,7 @@ import srsly
 from conftest import ROOT, SMALL_OVERRIDES, texts
 from spacy.tokens import DocBin
 from spacy.training import Example
+from weasel.util import load_project_config
 
 
 def project_in(folder):
@@ -65,8 +66,8 @@ def test_the_actor_critic_stage_learns_from_a_random_start(smoke, paths):
 
 def test_train_runs_end_to_end_and_then_skips_what_is_done(data, tmp_path):
     tiny = SMALL_OVERRIDES | {"training.max_steps": 1}
-    options = " ".join(f"--{key} {value}" for key, value in tiny.items())
-    run, variables = project_in(tmp_path), ("--vars.documents", "1", f"--vars.options={options}")
+    options = "".join(f" --{key} {value}" for key, value in tiny.items())
+    run, variables = project_in(tmp_path), ("--vars.documents", "1", "--vars.options", options)
     assert "Skipping" not in run("train", *variables, ACNCR_DATA=str(data))
     assert "CoNLL" in json.loads((tmp_path / "metrics" / "gold-tokens.json").read_text())
     assert "coref_f" in json.loads((tmp_path / "metrics" / "raw-text.json").read_text())
@@ -77,4 +78,7 @@ def test_train_runs_end_to_end_and_then_skips_what_is_done(data, tmp_path):
 def test_the_recipe_stays_readable():
     commands = srsly.read_yaml(ROOT / "project.yml")["commands"]
     assert len(commands) <= 18 and all(c["deps"] and c["outputs"] for c in commands)
+    filled = load_project_config(ROOT)["commands"]
+    for key in ("script", "deps", "outputs"):
+        assert [len(c[key]) for c in filled] == [len(c[key]) for c in commands]
     assert max(map(len, (ROOT / "project.yml").read_text().splitlines())) <= 220

@@ -9,6 +9,7 @@ import spacy
 from conftest import ROOT, SMALL_OVERRIDES, STORY, texts, with_component
 from spacy.cli._util import app as spacy_app
 from spacy.cli.init_config import init_config
+from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.util import load_config
 from typer.testing import CliRunner
@@ -100,8 +101,11 @@ def acncr(*arguments):
 
 
 def test_acncr_train_resumes_and_leaves_weights_to_name(tmp_path, stop_once):
-    """The corpus has a scheme of its own, in which only "his" and "keys" corefer."""
-    record = {"tokens": "Tom lost his keys .".split(), "clusters": [[[2, 2], [3, 3]]]}
+    """The corpus has a scheme of its own, in which "his" are the keys of the other man."""
+    record = {
+        "tokens": "Tom hid from Bob and lost his keys .".split(),
+        "clusters": [[[3, 3], [6, 6]]],
+    }
     (tmp_path / "a.jsonl").write_text((json.dumps(record) + "\n") * 2)
     corpus, output = tmp_path / "a.jsonl", tmp_path / "mine"
     arguments = ("train", corpus, corpus, "-o", output, "--pretrained", "en-fast", "--steps", 16)
@@ -109,10 +113,10 @@ def test_acncr_train_resumes_and_leaves_weights_to_name(tmp_path, stop_once):
     assert acncr(*arguments).exit_code != 0 and not output.exists()
     result = acncr(*arguments)
     assert "Going on from step 4" in result.stderr and "16/16" in result.stderr
-    assert "before: 0.0\nDev CoNLL F1 after: 100.0" in result.stdout
+    assert "before: 100" not in result.stdout and "F1 after: 100.0" in result.stdout
     assert acncr(*arguments).stdout == result.stdout
     nlp = with_component("acncr", pretrained=str(output))
-    assert texts(nlp("Tom lost his keys .")) == [["his", "keys"]]
+    assert texts(nlp("Tom hid from Bob and lost his keys .")) == [["Bob", "his"]]
 
 
 def test_acncr_train_refuses_a_corpus_without_clusters_at_once(tmp_path, monkeypatch):
@@ -139,6 +143,9 @@ def test_debug_config(config, paths):
 def test_debug_data_and_assemble(name, paths, tmp_path):
     config = ROOT / "configs" / f"{name}.cfg"
     start = {"paths.start_from": "en-fast"} if name == "finetune" else {}
+    docs = list(DocBin().from_disk(paths["paths.train"]).get_docs(spacy.blank("en").vocab))
+    DocBin(docs=docs * 13).to_disk(tmp_path / "train.spacy")  # spaCy asks for a hundred
+    paths = paths | {"paths.train": tmp_path / "train.spacy"}
     assert "can be initialized" in spacy_command("debug", "data", config, **paths | start)
     spacy_command("assemble", config, tmp_path, **start)
     if name == "transformer":  # no weights fit it

@@ -107,7 +107,7 @@ for name in ("en-fast", {str(tmp_path / "mine")!r}):
     assert (done.stdout, done.stderr) == (f"{fast(STORY)._.coref}\n" * 2, "")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_weights_of_an_earlier_format_give_the_clusters_that_they_gave(version, tmp_path):
     folder = ROOT / "tests" / "cases" / f"format-{version}"
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
@@ -177,6 +177,21 @@ def test_export_replaces_no_other_folder(adaptive, tmp_path):
     exported = with_component("acncr_adaptive", pretrained=str(tmp_path / "weights"))
     assert texts(exported(STORY)) == texts(adaptive(STORY))
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_saving_touches_only_our_own_files(adaptive, fast, tmp_path):
+    (tmp_path / "encoder").mkdir()
+    for name in ("notes.txt", "encoder/notes.txt"):
+        (tmp_path / name).write_text("mine")
+    pipe = fast.get_pipe("acncr")
+    pipe.to_disk(tmp_path)
+    pipe.export(tmp_path)
+    assert not (tmp_path / "encoder" / "model.safetensors").exists()
+    with pytest.raises(FileExistsError, match="is not part of a saved acncr_adaptive"):
+        adaptive.get_pipe("acncr_adaptive").to_disk(tmp_path)
+    assert texts(with_component("acncr", pretrained=str(tmp_path))(STORY)) == texts(fast(STORY))
+    assert [path.read_text() for path in tmp_path.rglob("notes.txt")] == ["mine"] * 2
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -38,7 +38,7 @@ def begin_update(
         text.vectors.requires_grad_(learning)
 
     def send_back() -> None:
-        gradients = [tok2vec.ops.alloc2f(*array.shape) for array in arrays]
+        gradients: list[Any] = [tok2vec.ops.alloc2f(*array.shape) for array in arrays]
         for text, gradient in zip(attached, gradients, strict=True):
             if text.vectors.grad is not None:
                 gradient[text.source] = torch2xp(text.vectors.grad)

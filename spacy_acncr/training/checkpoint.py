@@ -57,7 +57,7 @@ def _models(nlp: Language) -> Iterator[tuple[str, Model]]:
 
 def _owners(nlp: Language) -> list[int]:
     """The ids under which the optimizer knows the layers. Only their order outlasts a process."""
-    nodes = (node for _, model in _models(nlp) for node in model.walk())
+    nodes: list[Any] = [node for _, model in _models(nlp) for node in model.walk()]
     return [owner.id for node in nodes for owner in (node, *node.shims)]
 
 

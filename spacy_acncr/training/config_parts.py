@@ -36,6 +36,23 @@ def refuse_generic_config(config: Mapping[str, Any], name: str) -> None:
         )
 
 
+@registry.callbacks("acncr.fill_defaults.v1")
+def make_default_filler() -> Callable[[Language], Language]:
+    """For `nlp.after_pipeline_creation`: what a config leaves out has spaCy's default.
+
+    `spacy train` takes it so, but `spacy debug config` would have each config repeat them all.
+    """
+
+    def fill(nlp: Language) -> Language:
+        nlp.config = nlp.default_config.merge(nlp.config)
+        nlp.config["nlp"]["after_pipeline_creation"] = None
+        # `spacy assemble` and `spacy debug data` build the optimizer without its variables.
+        nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]
+        return nlp
+
+    return fill
+
+
 @registry.callbacks("acncr.frozen_parser.v1")
 def make_frozen_parser(source: str) -> Callable[[Language], Language]:
     """For `initialize.after_init`: put the tagger, parser and so on of `source` first, frozen.
