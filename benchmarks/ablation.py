@@ -29,7 +29,7 @@ VARIANTS = {"none": (False, False), "salience": (True, False), "both": (True, Tr
 def parsed_examples(path: Path) -> list[Example]:
     nlp, examples = spacy.load("en_core_web_sm"), []
     for example in make_corpus(path, gold_tokens=True)(nlp):
-        doc, reference = read_text(example.predicted, nlp).doc, example.reference
+        doc, reference = read_text(example.predicted, nlp, markup=False).doc, example.reference
         copy_spans(reference, doc, SPEAKERS_KEY)
         doc.spans["gold"] = [doc[a:b] for cluster in read_clusters(reference) for a, b in cluster]
         examples.append(Example(doc, reference))

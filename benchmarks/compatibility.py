@@ -45,7 +45,9 @@ def main(corpora: list[Path], lm: str | None = None) -> None:
     results = defaultdict(list)
     for path in corpora:
         for example in make_corpus(path, gold_tokens=True)(nlp):
-            for kind, scores in trials(example, read_text(example.predicted, nlp), knowledge):
+            for kind, scores in trials(
+                example, read_text(example.predicted, nlp, markup=False), knowledge
+            ):
                 results[kind].append(scores)
     print(f"{'':20} count  chance  compatibility  ratio  salience")
     for kind, rows in sorted(results.items()):

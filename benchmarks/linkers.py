@@ -21,14 +21,15 @@ from spacy_acncr.doc.clusters import write_clusters
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.evaluation.metrics import add_up, conll
 from spacy_acncr.evaluation.scorer import count_document
-from spacy_acncr.neural.decoding import link
+from spacy_acncr.neural.decoding import Choices, link
 from spacy_acncr.neural.network import Detection, Ranking
 from spacy_acncr.neural.objective import set_dropout
-from spacy_acncr.neural.observation import environment, non_crossing
+from spacy_acncr.neural.observation import environment, make_referee, non_crossing
 from spacy_acncr.nn.linking import policy_loss
 from spacy_acncr.nn.policy import Policy
 from spacy_acncr.nn.settings import Objective
 from spacy_acncr.pipeline.architecture import apply_gradients
+from spacy_acncr.rules.scene import Scene
 from spacy_acncr.training.gold import align, look_up
 
 CONFIG = Path(__file__).parent.parent / "configs" / "actor-critic.cfg"
@@ -37,7 +38,7 @@ THRESHOLDS = (0.3, 0.4, 0.5)
 
 class Scored(NamedTuple):
     reference: Doc
-    doc: Doc
+    scene: Scene
     detection: Detection
     rankings: list[Ranking]
     gold: list[int]
@@ -49,11 +50,12 @@ def scored(pipe: Any, corpus: Path, dropout: float = 0.0) -> list[Scored]:
     network.train(bool(dropout)).encoder.eval()
     set_dropout(network, dropout)
     for example in parsed_examples(corpus):
-        text = read_text(example.predicted)
+        text = read_text(example.predicted, markup=False)
         detection = network.detect(text, pipe.knowledge)
         rankings = list(network.rank(text, pipe.knowledge, detection, None))
         gold = look_up(detection.bounds, align(example.reference, text.doc, "coref").clusters, 0)
-        documents.append(Scored(example.reference, text.doc, detection, rankings, gold.tolist()))
+        scene = Scene(text, pipe.knowledge.lexicon, pipe.constraints)
+        documents.append(Scored(example.reference, scene, detection, rankings, gold.tolist()))
     return documents
 
 
@@ -67,8 +69,10 @@ def train_policy(pipe: Any, train: list[Scored], config: Any, seed: int, supervi
     rates: Any = warmup_linear(rate, 30, steps)
     optimizer = Adam(rates, beta2=0.99, L2=0.01)
     order = [d for _ in range(steps // len(train) + 1) for d in random.sample(train, len(train))]
-    for _, _, detection, rankings, gold in order[:steps]:
-        env = environment(network.settings, detection, rankings, non_crossing(detection))
+    for _, scene, detection, rankings, gold in order[:steps]:
+        allowed = non_crossing(detection)
+        referee = make_referee(scene, detection, allowed)
+        env = environment(network.settings, referee, detection, rankings, allowed)
         inputs = (network.policy, detection.vectors, env, gold, objective)
         if (loss := policy_loss(*inputs, supervised=supervised)).requires_grad:
             loss.backward()
@@ -81,8 +85,9 @@ def scores(pipe: Any, dev: list[Scored], use_actor: bool) -> list[float]:
     results = []
     for threshold in THRESHOLDS:
         counts = []
-        for reference, doc, detection, rankings, _ in dev:
-            made = link(pipe.network, detection, rankings, use_actor=use_actor, threshold=threshold)
+        for reference, scene, detection, rankings, _ in dev:
+            made, _ = link(pipe.network, scene, detection, rankings, Choices(use_actor, threshold))
+            doc = scene.text.doc
             write_clusters(doc, [cluster for cluster in made.clusters if len(cluster) > 1])
             counts.append(count_document(reference, doc))
         results.append(100 * conll(add_up(counts)))

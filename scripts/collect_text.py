@@ -12,7 +12,7 @@ from smart_open import open as open_compressed
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
-from spacy_acncr.doc.reading import guess_spaces
+from spacy_acncr.doc.layout import guess_spaces
 
 LONGEST, SHORTEST = 900, 100
 

@@ -73,7 +73,7 @@ def gap(nlp: Language, path: Path) -> Iterator[Doc]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             at = {k: (i := int(row[f"{k}-offset"]), i + len(row[k])) for k in ("Pronoun", "A", "B")}
-            text = read_text(nlp.make_doc(row["Text"]))
+            text = read_text(nlp.make_doc(row["Text"]), markup=False)
             low, high = min(at.values())[0], max(at.values())[1]
             marked = {text.segments[t.i] for t in text.doc if low <= t.idx < high}
             kept = [t for t in text.doc if text.segments[t.i] in marked]

@@ -5,7 +5,8 @@ from .evaluation import scorer  # noqa: F401  (these register factories and func
 from .pipeline import adaptive as _adaptive  # noqa: F401
 from .pipeline import neural as _neural  # noqa: F401
 from .training import config_parts, corpus, muon  # noqa: F401
-from .views.coref import Cluster, Coref
+from .views.cluster import Cluster
+from .views.coref import Chunk, Coref, Quote
 from .views.rewriting.edits import Edit
 
-__all__ = ["Cluster", "Coref", "Edit", "make_conversation"]
+__all__ = ["Chunk", "Cluster", "Coref", "Edit", "Quote", "make_conversation"]

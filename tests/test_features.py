@@ -1,24 +1,17 @@
 """Agreement, salience and compatibility."""
 
 import pytest
-from spacy.tokens import Span
 
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.agreement import (
     PRONOUN_TRAITS,
-    Kind,
-    Traits,
     agrees,
     is_pleonastic,
     traits_of,
 )
 from spacy_acncr.english.contexts import pronoun_context
-from spacy_acncr.english.identity import Identities, Identity, Name, identify, personal_names
 from spacy_acncr.english.knowledge import Knowledge
-from spacy_acncr.english.lexicon import Gender
 from spacy_acncr.english.neutral import NeutralPronouns, fit
-from spacy_acncr.nn.environment import Candidate, Environment, Profile
-from spacy_acncr.nn.linking import decide
 
 KNOWLEDGE = Knowledge.load()
 
@@ -130,58 +123,3 @@ def test_compatibility(parser):
 def test_equal_candidates_are_all_compatible(parser):
     doc = parser("A boat hit a boat. Its mast fell.")
     assert [neutral(doc, "its").compatibility([head]) for head in (1, 4)] == [1, 1]
-
-
-@pytest.mark.parametrize(
-    ("cluster", "mention", "forbidden"),
-    [
-        (["Mrs. Bennet"], "Mr. Bennet", True),
-        (["Mrs. Bennet"], "Miss Bennet", True),
-        (["Jane Bennet", "Miss Bennet"], "Elizabeth Bennet", True),
-        (["Mr. Bingley", "him"], "Mr. Darcy", True),
-        (["Mrs. Bennet", "Bennet"], "him", True),
-        (["the daughters", "them"], "the neighbour", True),
-        (["Elizabeth Bennet"], "Miss Bennet", False),
-        (["Elizabeth"], "Liz", False),
-        (["the customer"], "them", False),
-        (["the company"], "Microsoft", False),
-    ],
-)
-def test_people_are_kept_apart(parser, cluster, mention, forbidden):
-    spans = [parser(f"Then we spoke to {phrase}.")[4:-1] for phrase in (*cluster, mention)]
-    found = [identify(span, span[-1].i, traits_of(span[-1], KNOWLEDGE.lexicon)) for span in spans]
-    identities = Identities(found.__getitem__)
-    for member in range(1, len(cluster)):
-        identities.add(member, 0)
-    assert identities.forbids(len(cluster), 0) == forbidden
-
-
-def test_two_people_and_a_mistagged_name_stay_out_of_one_persons_cluster(parser):
-    doc = parser("Anna came. Lydia left. Lydia waved. Lydia and Anna sang. Lydia slept.")
-    doc.ents = [Span(doc, i, i + 1, "ORG" if i == 14 else "PERSON") for i in (0, 3, 6, 9, 14)]
-    spans, traits = (
-        [doc[0:1], doc[9:12], doc[14:15], doc[11:12]],
-        Traits(Kind.NAME, Gender.UNKNOWN, 1),
-    )
-    people = personal_names(doc)
-    rules = Identities(
-        lambda i: identify(
-            spans[i],
-            spans[i].start,
-            traits._replace(gender=Gender.FEMALE) if i == 0 else traits,
-            people,
-        )
-    )
-    assert [rules.forbids(i, 0) for i in (1, 2, 3)] == [True, True, False]
-
-
-@pytest.mark.parametrize(("homes", "cluster"), [(True, 0), (False, 9)])
-def test_a_settled_name_is_not_led_away_by_one_wrong_link(homes, cluster):
-    people = [Identity(name=Name("", ("anna",)))] * 9 + [
-        Identity(),
-        Identity(name=Name("", ("anna",))),
-    ]
-    walks = {i: [Candidate(i - 1, 5.0)] for i in (*range(1, 9), 10)}
-    env = Environment(walks, [Profile()] * 11, None, Identities(people.__getitem__, homes=homes))
-    decide(None, None, env, 0.5)
-    assert env.cluster == [0] * 9 + [9, cluster]

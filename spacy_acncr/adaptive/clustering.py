@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
+from scipy.special import logit
+
+from ..rules.referee import Referee
 
 Features = Mapping[str, float]
 Pair = tuple[int, int]
@@ -36,7 +39,10 @@ def score(weights: Mapping[str, float], features: Features) -> float:
 
 
 def cluster(
-    clusters: Clusters, measure: Callable[[Pair], float], threshold: float
+    clusters: Clusters,
+    measure: Callable[[Pair], float],
+    threshold: float,
+    referee: Referee | None = None,
 ) -> dict[int, float]:
     """Algorithm 1. Returns the score at which each later cluster was joined to an earlier one."""
     current: dict[Pair, float] = {}
@@ -48,11 +54,21 @@ def cluster(
             if value > threshold:
                 heapq.heappush(heap, (-value, pair))
 
+    joined: dict[int, float] = {}
+    if referee and (certain := float(logit(referee.confidence))) > threshold:
+        firsts: dict[int, int] = {}
+        for mention, (antecedent, _) in sorted(referee.demands.items()):
+            firsts[mention], joined[mention] = firsts.get(antecedent, antecedent), certain
+            clusters.join((firsts[mention], mention))
+            referee.join(mention, antecedent)
     rescore(clusters.pairs())
-    joined = {}
     while heap:
         negated, pair = heapq.heappop(heap)
         if pair in clusters and current[pair] == -negated:
+            if referee:
+                if referee.objection(pair[1], pair[0]):
+                    continue
+                referee.join(pair[1], pair[0])
             joined[pair[1]] = -negated
             rescore(clusters.join(pair))
     return joined

@@ -1,5 +1,6 @@
 """A mention with everything that the sieves ask about it."""
 
+import re
 from dataclasses import dataclass
 
 from spacy.tokens import Token
@@ -7,7 +8,9 @@ from spacy.tokens import Token
 from ..doc.text import Bounds, Text
 from ..english.agreement import Kind, Traits, lemma, name_tokens, pronoun_class, traits_of
 from ..english.lexicon import DETERMINERS, FUNCTION_WORDS, TITLES, Lexicon, Number
+from ..english.names import split_name
 
+_INDEFINITE_PRONOUN = re.compile("(some|any|every|no)(thing|body|one)|one|none")
 _INDEFINITE = frozenset("a an some any no another other each every many several most few".split())
 
 
@@ -74,7 +77,7 @@ def describe(text: Text, bounds: Bounds, head_index: int, lexicon: Lexicon) -> P
             for t in text.doc[start:head_index]
             if t.pos_ in ("NOUN", "PROPN", "ADJ", "NUM") and t.lower_ not in TITLES
         ),
-        name=tuple(t.lower_ for t in named if t.i >= start and t.lower_ not in TITLES),
+        name=tuple(split_name([t.lower_ for t in named if t.i >= start])[1]),
         opening="pronoun" if pronoun else _opening(text.doc[start], head, traits),
         coordinated=coordinated,
     )
@@ -83,7 +86,7 @@ def describe(text: Text, bounds: Bounds, head_index: int, lexicon: Lexicon) -> P
 def _opening(first: Token, head: Token, traits: Traits) -> str:
     if traits.kind == Kind.NAME:
         return "name"
-    if first.lower_ in _INDEFINITE or head.lower_.endswith(("thing", "body", "one")):
+    if first.lower_ in _INDEFINITE or _INDEFINITE_PRONOUN.fullmatch(head.lower_):
         return "indefinite"
     if first.lower_ in DETERMINERS:
         return "the" if first.lower_ == "the" else "this"

@@ -10,7 +10,8 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..doc.reading import annotate, read_text, syntax_pipes
+from ..doc.parsing import syntax_pipes
+from ..doc.reading import annotate
 from ..formats.jsonlines import check_unicode
 from ..pipeline.base import CorefPipe
 from ..views.coref import Coref
@@ -80,7 +81,8 @@ class Job:
         if len(self.nlp.vocab.strings) > _MAX_STRINGS:
             del vars(self)["nlp"]
         doc = self.nlp.make_doc(text)
-        words = read_text(doc, self.nlp)
+        resolver = next(pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, CorefPipe))
+        words = resolver.read_text(doc)
         annotate(doc, words)
         with self.nlp.select_pipes(disable=list(syntax_pipes(self.nlp)) * words.parsed):
             return self.nlp(doc)

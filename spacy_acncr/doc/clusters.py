@@ -1,7 +1,10 @@
 """The only reader and writer of clusters in `doc.spans`."""
 
 import re
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup
@@ -9,19 +12,78 @@ from spacy.tokens import Doc, Span, SpanGroup
 from .text import Bounds
 
 DEFAULT_PREFIX = "coref"
+_ORIGIN = "acncr-"
+"""With a checksum of the words, the id of each span that we write."""
 
 
-class Prediction(NamedTuple):
+class Link(NamedTuple):
+    antecedent: Bounds
+    rule: str | None = None
+    """The rule that made it, if the scores did not."""
+
+
+class Quote(NamedTuple):
+    bounds: Bounds
+    speaker: Bounds | None
+
+
+@dataclass
+class Prediction:
     clusters: list[list[Bounds]]
     scores: dict[Bounds, float]
+    links: dict[Bounds, Link] = field(default_factory=dict)
+    quotes: list[Quote] = field(default_factory=list)
+    parts: dict[Bounds, list[Bounds]] = field(default_factory=dict)
+    """The antecedents of each mention that has several."""
+    voices: dict[int, Bounds] = field(default_factory=dict)
+    """A mention of each speaker of a transcript."""
+    types: dict[Bounds, str] = field(default_factory=dict)
+    """What kind of thing each mention is, where the resolver says so."""
+
+
+def _stored(doc: Doc, prefix: str) -> dict[int, SpanGroup]:
+    pattern = re.compile(re.escape(prefix) + r"_clusters_(\d+)")
+    matches = ((pattern.fullmatch(key), group) for key, group in doc.spans.items())
+    return dict(sorted({int(match[1]): group for match, group in matches if match}.items()))
 
 
 def cluster_groups(doc: Doc, prefix: str = DEFAULT_PREFIX) -> dict[int, SpanGroup]:
-    """Each cluster's span group by its number, in order."""
-    pattern = re.compile(re.escape(prefix) + r"_clusters_(\d+)")
-    matches = ((pattern.fullmatch(key), group) for key, group in doc.spans.items())
-    groups = {int(match[1]): group for match, group in matches if match}
-    return dict(sorted(groups.items()))
+    """Each cluster's span group by its number, in order.
+
+    `Doc.from_docs` joins the groups of one name. They are told apart again by their spans' ids.
+    """
+    groups, parts = _stored(doc, prefix), []
+    for group in groups.values():
+        spans = [_checked(span) for span in group]
+        origins = dict.fromkeys(span.id for span in spans if span.id_.startswith(_ORIGIN))
+        if len(origins) > 1:
+            parts += [[span for span in spans if span.id == origin] for origin in origins]
+        else:
+            parts.append(spans)
+    if len(parts) == len(groups):
+        return groups
+    ordered = sorted(filter(None, parts), key=lambda spans: (spans[0].start, -spans[0].end))
+    return {number: SpanGroup(doc, spans=spans) for number, spans in enumerate(ordered, 1)}
+
+
+def _checked(span: Span) -> Span:
+    """Merging or splitting tokens leaves a stored span's token indices as they were."""
+    doc, start, end = span.doc, span.start, span.end
+    if start < end and not (
+        end <= len(doc)
+        and doc[start].idx == span.start_char
+        and doc[end - 1].idx + len(doc[end - 1]) == span.end_char
+    ):
+        raise ValueError(
+            "Tokens were merged or split after the clusters were set, so the spans no longer fit "
+            "them. Add the resolver after components such as merge_entities and "
+            "merge_noun_chunks, or run it on this Doc again."
+        )
+    return span
+
+
+def _origin(doc: Doc) -> str:
+    return f"{_ORIGIN}{zlib.crc32(doc.to_array('ORTH').tobytes()):08x}"
 
 
 def read_clusters(doc: Doc, prefix: str = DEFAULT_PREFIX) -> list[list[Bounds]]:
@@ -44,21 +106,59 @@ def write_clusters(
     clusters: Iterable[Iterable[Bounds]],
     prefix: str = DEFAULT_PREFIX,
     scores: Mapping[Bounds, float] | None = None,
+    types: Mapping[Bounds, str] | None = None,
 ) -> None:
     """Replace the clusters under this prefix, numbering them by first mention."""
-    for number in cluster_groups(doc, prefix):
+    for number in _stored(doc, prefix):
         doc.spans.pop(f"{prefix}_clusters_{number}", None)
     ordered = [sorted(set(cluster), key=text_order) for cluster in clusters]
     ordered = sorted(filter(None, ordered), key=lambda cluster: text_order(cluster[0]))
-    mentions = []
+    mentions, origin = [], _origin(doc)
     for number, cluster in enumerate(ordered, 1):
         key = f"{prefix}_clusters_{number}"
-        spans = [Span(doc, start, end, label=str(number)) for start, end in cluster]
-        attrs = {} if scores is None else {"scores": [scores[bounds] for bounds in cluster]}
+        spans = [Span(doc, start, end, str(number), span_id=origin) for start, end in cluster]
+        attrs: dict[str, object] = (
+            {} if scores is None else {"scores": [scores[b] for b in cluster]}
+        )
+        if kinds := Counter(types[bounds] for bounds in cluster if types and bounds in types):
+            attrs["type"] = kinds.most_common(1)[0][0]
         doc.spans[key] = SpanGroup(doc, name=key, spans=spans, attrs=attrs)
         mentions += spans
     mentions.sort(key=lambda span: (span.start, -span.end))
     doc.spans[f"{prefix}_mentions"] = mentions
+
+
+def write_pairs(
+    doc: Doc, key: str, other: str, found: Iterable[tuple[Bounds, list[Bounds]]]
+) -> None:
+    """Replace the group `key`, and the group `other` of the spans that belong to each of its own.
+
+    They are tied by their labels, which every way of storing a Doc keeps.
+    """
+    groups: dict[str, list[Span]] = {key: [], other: []}
+    origin = _origin(doc)
+    for number, (bounds, belonging) in enumerate(found, 1):
+        groups[key].append(Span(doc, *bounds, str(number), span_id=origin))
+        groups[other] += [Span(doc, *own, str(number), span_id=origin) for own in belonging]
+    for name, spans in groups.items():
+        doc.spans.pop(name, None)
+        if spans:
+            doc.spans[name] = spans
+
+
+def read_pairs(doc: Doc, key: str, other: str) -> list[tuple[Span, list[Span]]]:
+    belonging: dict[tuple[int, int], list[Span]] = {}
+    for span in doc.spans.get(other, ()):
+        belonging.setdefault((span.label, span.id), []).append(_checked(span))
+    return [(_checked(s), belonging.get((s.label, s.id), [])) for s in doc.spans.get(key, ())]
+
+
+def quote_keys(prefix: str) -> tuple[str, str]:
+    return f"{prefix}_quotes", f"{prefix}_quote_speakers"
+
+
+def part_keys(prefix: str) -> tuple[str, str]:
+    return f"{prefix}_plurals", f"{prefix}_parts"
 
 
 def drop_crossing(ranked: Iterable[Bounds]) -> list[Bounds]:

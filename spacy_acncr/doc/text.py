@@ -1,12 +1,15 @@
-"""A Doc as the resolvers see it: without whitespace tokens, with sentences and speakers."""
+"""A Doc as the resolvers see it: only its prose, with sentences, quotations and speakers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from spacy.tokens import Doc, Span
+
+from .quotations import Quotation, find_quotations
 
 Ints = NDArray[np.int64]
 Bounds = tuple[int, int]
@@ -18,19 +21,37 @@ GENRE_KEY = "acncr_genre"
 _CLOSERS = frozenset("\"')]”’")
 
 
+class Turn(NamedTuple):
+    """A turn of a transcript, as character offsets in the Doc. It lasts until the next one."""
+
+    speaker: str
+    heading: tuple[int, int]
+    """All before the speaker's words, such as "[10:32] Ada:"."""
+    label: tuple[int, int]
+
+
+def speaker_numbers(turns: Iterable[Turn]) -> dict[str, int]:
+    return {name: n for n, name in enumerate(dict.fromkeys(turn.speaker for turn in turns), 1)}
+
+
 @dataclass(frozen=True, eq=False)
 class Text:
     """The words of a Doc, with what is known about each."""
 
     doc: Doc
-    """It has no whitespace tokens."""
+    """It has no whitespace, markup or speakers' labels."""
     source: Ints
-    """The place of each token in the original Doc."""
+    ends: Ints
+    """Each token is those from its `source` to its end in the original Doc."""
     speakers: Ints
     """Each token's speaker, from 1; 0 is unknown."""
+    rows: Ints
+    """The row of a table that each token is in, from 1; 0 outside tables."""
     breaks: list[int]
     """The tokens that start a paragraph or a turn."""
     genre: str | None
+    turns: tuple[Turn, ...] = ()
+    """If the speakers were read from the text itself."""
     vectors: Any = None
     """[tokens, width], where a transformer elsewhere in the pipeline provides them."""
 
@@ -72,19 +93,19 @@ class Text:
         return np.cumsum(self.doc.to_array("SENT_START") == 1, dtype=np.int64) - 1
 
     @cached_property
+    def paragraphs(self) -> Ints:
+        return np.searchsorted(self.breaks, np.arange(len(self)), side="right")
+
+    @cached_property
+    def quotations(self) -> list[Quotation]:
+        return find_quotations(self.doc, self.breaks)
+
+    @cached_property
     def quotes(self) -> Ints:
-        """The number of the quotation around each token; 0 outside quotations."""
+        """The number of the innermost quotation around each token, from 1; 0 outside them."""
         numbers = np.zeros(len(self), dtype=np.int64)
-        breaks, inside, count = set(self.breaks), False, 0
-        for i, word in enumerate(self.words):
-            inside = inside and i not in breaks
-            if word in ('"', "“", "”", "``", "''"):
-                before = i == 0 or bool(self.doc[i - 1].whitespace_)
-                after = bool(self.doc[i].whitespace_)
-                straight_opens = not inside if before == after else before
-                inside = word in ("“", "``") or (word == '"' and straight_opens)
-                count += inside
-            numbers[i] = count * inside
+        for number, (start, end, _) in enumerate(self.quotations, 1):
+            numbers[start:end] = number
         return numbers
 
     @cached_property
@@ -102,20 +123,22 @@ class Text:
         return depths
 
     def locate(self, span: Span) -> Bounds | None:
-        """Where a span of the original Doc is here; None if it is only whitespace."""
+        """Where a span of the original Doc is here; None if it has no prose."""
         start, end = np.searchsorted(self.source, [span.start, span.end]).tolist()
         return (start, end) if start < end else None
 
     def restore(self, bounds: Bounds) -> Bounds:
         """The inverse of `locate`."""
-        return int(self.source[bounds[0]]), int(self.source[bounds[1] - 1]) + 1
+        return int(self.source[bounds[0]]), int(self.ends[bounds[1] - 1])
 
     def part(self, start: int, end: int) -> "Text":
         breaks = [i - start for i in self.breaks if start < i < end]
         doc = self.doc[start:end].as_doc()
         vectors = None if self.vectors is None else self.vectors[start:end]
-        source, speakers = self.source[start:end], self.speakers[start:end]
-        return Text(doc, source, speakers, breaks, self.genre, vectors)
+        source, ends, speakers, rows = (
+            column[start:end] for column in (self.source, self.ends, self.speakers, self.rows)
+        )
+        return Text(doc, source, ends, speakers, rows, breaks, self.genre, self.turns, vectors)
 
     def without_parse(self) -> "Text":
         spaces = [bool(token.whitespace_) for token in self.doc]

@@ -7,6 +7,7 @@ from spacy.tokens import Token
 
 from . import lexicon as words
 from .lexicon import Gender, Lexicon, Number
+from .names import SURNAMES_TOO, split_name
 
 
 class Kind(IntEnum):
@@ -34,10 +35,12 @@ PRONOUN_TRAITS = {
     "this": Traits(Kind.PRONOUN, Gender.NEUTER, Number.SINGULAR),
     "these": Traits(Kind.PRONOUN, Gender.UNKNOWN, Number.PLURAL),
 }
+_BEFORE_NOUNS = frozenset("the a an each every its their our my your".split())
 _WEATHER = frozenset("rain snow hail drizzle pour thunder sleet".split())
 _AMBIENT = frozenset(
     "late early dark sunny cloudy windy rainy foggy noon midnight o'clock time".split()
 )
+_SURELY_AMBIENT = frozenset("sunny cloudy rainy foggy noon midnight o'clock".split())
 _RAISING = frozenset("seem appear happen turn look sound follow matter occur".split())
 _EXTRAPOSING = _RAISING | frozenset(
     "be become take remain feel help hurt make say believe think know report expect estimate "
@@ -50,10 +53,22 @@ def lemma(token: Token) -> str:
 
 
 def pronoun_class(token: Token) -> str | None:
-    """The class of a pronoun ("he" for "his"). "US" and "IT" are not pronouns."""
+    """The class of a pronoun ("he" for "his"). "US", "IT" and "a mine" are no pronouns."""
     if token.text in ("US", "IT") and not token.tag_.startswith("PRP"):
         return None
+    if token.lower_ == "mine" and _is_noun_or_verb(token):
+        return None
     return words.PRONOUNS.get(token.lower_.replace("’", "'"))
+
+
+def _is_noun_or_verb(mine: Token) -> bool:
+    """Taggers call either "mine" a noun or a pronoun at random, so its neighbours decide."""
+    before = mine.doc[mine.i - 1].lower_ if mine.i else ""
+    if before in _BEFORE_NOUNS or mine.dep_ == "compound":
+        return True
+    roles = {child.dep_ for child in mine.children}
+    modified = not roles.isdisjoint(("det", "amod", "compound", "poss", "nummod", "nmod"))
+    return modified or (mine.pos_ == "VERB" and "dobj" in roles)
 
 
 def traits_of(head: Token, lexicon: Lexicon) -> Traits:
@@ -99,14 +114,25 @@ def _name_gender(head: Token, lexicon: Lexicon) -> Gender:
     thing = lexicon.nouns.get(head.lower_) == Gender.NEUTER
     if thing and len(name) > 1 and head.ent_type_ != "PERSON":  # Ford Foundation
         return Gender.NEUTER
-    for token in name:
-        if token.lower_ in words.MALE_TITLES | words.FEMALE_TITLES:
-            return _noun_gender(token.lower_, lexicon)
+    titles, parts = split_name([token.lower_ for token in name])
+    if not titles and len(name) == 1 and _is_title_alone(head):
+        titles = parts
+    for title in titles:
+        if title in words.MALE_TITLES | words.FEMALE_TITLES:
+            return _noun_gender(title, lexicon)
     first = next((token for token in name if token.lower_ not in words.TITLES), head)
+    if first.lower_ in SURNAMES_TOO:
+        return Gender.PERSON
     listed = Gender(lexicon.names.get(first.text, Gender.UNKNOWN))
     if head.ent_type_ == "PERSON" or first.i != name[0].i:
         return listed or Gender.PERSON
     return listed or (Gender.NEUTER if head.ent_type_ in ("GPE", "LOC", "DATE") else listed)
+
+
+def _is_title_alone(word: Token) -> bool:
+    """Whether it is "the King" or "Madam", and not the "King" that is short for Carole King."""
+    determined = word.i > 0 and word.nbor(-1).lower_ in ("the", "a", "my", "our", "his", "her")
+    return determined or word.lower_ not in SURNAMES_TOO
 
 
 def genders_agree(a: int, b: int) -> bool:
@@ -157,6 +183,20 @@ def is_pleonastic(token: Token) -> bool:
         like = "advcl" in later and later["advcl"].left_edge.lower_ in ("like", "as")
         return like or "ccomp" in later
     return token.dep_ == "nsubjpass" and "ccomp" in later
+
+
+def is_surely_empty(it: Token) -> bool:
+    """The few kinds of pleonastic "it" that a parse shows beyond doubt: weather, and "it seems"."""
+    verb = it.head
+    if it.dep_ != "nsubj":
+        return False
+    roles = {child.dep_: child for child in reversed(list(verb.rights))}
+    if lemma(verb) in _WEATHER:
+        return "dobj" not in roles
+    if predicate := roles.get("acomp") or roles.get("attr"):
+        return predicate.lower_ in _SURELY_AMBIENT
+    opens_clause = "ccomp" in roles and roles["ccomp"].left_edge.lower_ == "that"
+    return lemma(verb) in ("seem", "appear", "turn") and opens_clause
 
 
 def _is_complete_clause(verb: Token) -> bool:

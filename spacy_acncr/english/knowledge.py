@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from smart_open import open as open_compressed
@@ -11,6 +12,12 @@ from .lexicon import Lexicon
 from .lm import LanguageModel
 
 _WORDS, _LM = "words.json.gz", "contexts.kenlm"
+
+
+@cache
+def bundled_lexicon() -> Lexicon:
+    """For the views, which have a Doc but no component."""
+    return Lexicon.from_bytes((PRETRAINED / "english" / _WORDS).read_bytes())
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,14 @@ def _subtrees(text: Text) -> Ints:
     return np.stack([starts, ends], 1)
 
 
+def head_of(text: Text, bounds: Bounds) -> int:
+    """The head of one span, as `SpanFeatures.describe` gives it for many."""
+    start, end = bounds
+    if text.parsed:
+        return start + int(text.depths[start:end].argmin())
+    return next((i - 1 for i in range(start + 1, end) if text.lower[i] in _ENDS_HEAD), end - 1)
+
+
 class SpanFeatures:
     """Per-token arrays of a text, from which the features of any span are looked up."""
 

@@ -65,7 +65,7 @@ class Record:
     @classmethod
     def from_doc(cls, doc: Doc) -> "Record":
         """Whitespace tokens are left out, since no token format can hold them."""
-        text = read_text(doc)
+        text = read_text(doc, markup=False)
         speakers = [""] * len(doc)
         for turn in sorted(doc.spans.get(SPEAKERS_KEY, []), key=lambda s: (s.start, -s.end)):
             speakers[turn.start : turn.end] = [turn.label_] * len(turn)

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ..doc.clusters import Prediction, drop_crossing
-from ..doc.text import Bounds, Text
+from ..doc.clusters import Link, Prediction, drop_crossing
+from ..doc.text import Bounds
 from ..english.agreement import Kind
 from ..english.knowledge import Knowledge
 from ..nn.linking import decide
+from ..nn.spans import ENTITY_TYPES
+from ..rules.scene import Scene
 from .network import Detection, Network, Ranking
-from .observation import environment, non_crossing
+from .observation import environment, make_referee, non_crossing
 from .pair_features import MentionTable
 
 
@@ -22,57 +24,58 @@ class Scored(NamedTuple):
     score: float
     salience: float | None
     compatibility: float | None
+    linked: bool = False
+    rule: str | None = None
+
+
+class Choices(NamedTuple):
+    """How links are made."""
+
+    use_actor: bool
+    threshold: float
+    given: bool = False
+    """The mentions were given, and are all kept as they are."""
 
 
 @torch.no_grad()
 def predict(
     network: Network,
     knowledge: Knowledge,
-    text: Text,
+    scene: Scene,
     given: Sequence[Bounds] | None,
-    *,
-    use_actor: bool,
-    threshold: float,
+    choices: Choices,
 ) -> Prediction:
     """The clusters of a text that has words, with those of one mention included."""
     network.to_inference()
-    detection = network.detect(text, knowledge, given or (), search=given is None)
-    rankings = network.rank(text, knowledge, detection, text.genre)
-    return link(
-        network,
-        detection,
-        rankings,
-        use_actor=use_actor,
-        threshold=threshold,
-        given=given is not None,
-    )
+    detection = network.detect(scene.text, knowledge, given or (), search=given is None)
+    rankings = network.rank(scene.text, knowledge, detection, scene.text.genre)
+    return link(network, scene, detection, rankings, choices)[0]
 
 
 def link(
     network: Network,
+    scene: Scene,
     detection: Detection,
     rankings: Iterable[Ranking],
-    *,
-    use_actor: bool,
-    threshold: float,
-    given: bool = False,
-) -> Prediction:
-    """Make the links and gather the clusters. `given` mentions are all kept as they are."""
+    choices: Choices,
+) -> tuple[Prediction, dict[int, dict[int, str]]]:
+    """Make the links and gather the clusters. Also gives the rules against forbidden links."""
     allowed = non_crossing(detection)
-    env = environment(network.settings, detection, rankings, allowed)
-    links = decide(network.policy if use_actor else None, detection.vectors, env, threshold)
+    referee = make_referee(scene, detection, allowed)
+    env = environment(network.settings, referee, detection, rankings, allowed)
+    policy = network.policy if choices.use_actor else None
+    links = decide(policy, detection.vectors, env, choices.threshold)
 
     linked = set(links) | {made.antecedent for made in links.values()}
     corefers, is_mention = detection.logits.T.tolist()
+    types = detection.types.argmax(1).tolist()
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
     clusters: dict[int, list[int]] = {}
-    first: dict[int, int] = {}
     for i in np.flatnonzero(allowed).tolist():
         if i in linked or is_mention[i] >= 0:
-            first[i] = first[links[i].antecedent] if i in links else i
-            clusters.setdefault(first[i], []).append(i)
+            clusters.setdefault(env.cluster[i], []).append(i)
     groups = list(clusters.values())
-    if not given:
+    if not choices.given:
         groups = [_without_variants(group, detection.table, corefers) for group in groups]
     scores = {
         bounds[i]: round(links[i].confidence, 3) if position else 1.0
@@ -80,10 +83,17 @@ def link(
         for position, i in enumerate(group)
     }
     loners = [span for span in drop_crossing([*scores, *detection.loners]) if span not in scores]
-    return Prediction(
+    made = {
+        bounds[i]: Link(bounds[j], referee.demands[i][1] if i in env.demanded else None)
+        for i, (j, _) in links.items()
+    }
+    prediction = Prediction(
         [[bounds[i] for i in group] for group in groups] + [[span] for span in loners],
         scores | dict.fromkeys(loners, 1.0),
+        made,
+        types={bounds[i]: ENTITY_TYPES[types[i]] for group in groups for i in group},
     )
+    return scene.settle(prediction, choices.threshold, closed=choices.given), env.objections
 
 
 def _without_variants(cluster: list[int], table: MentionTable, logits: list[float]) -> list[int]:
@@ -102,26 +112,36 @@ def _without_variants(cluster: list[int], table: MentionTable, logits: list[floa
 
 @torch.no_grad()
 def explain(
-    network: Network, knowledge: Knowledge, text: Text, given: Sequence[Bounds] | None, span: Bounds
+    network: Network,
+    knowledge: Knowledge,
+    scene: Scene,
+    given: Sequence[Bounds] | None,
+    choices: Choices,
+    span: Bounds,
 ) -> list[Scored]:
     """The candidates of a span, best first, without those that are surely no mentions."""
     network.to_inference()
-    detection = network.detect(text, knowledge, [*(given or ()), span], search=given is None)
+    text, search = scene.text, given is None
+    detection = network.detect(text, knowledge, given or (), search=search)
+    rankings = list(network.rank(text, knowledge, detection, text.genre))
+    prediction, objections = link(network, scene, detection, rankings, choices)
+    if list(span) not in detection.bounds.tolist():  # scored only because it was asked about
+        detection = network.detect(text, knowledge, [*(given or ()), span], search=search)
+        rankings, objections = list(network.rank(text, knowledge, detection, text.genre)), {}
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
-    mention = bounds.index(span)
+    mention, made = bounds.index(span), prediction.links.get(span)
     plausible = non_crossing(detection, span) & (detection.logits.amax(1) > -3).cpu().numpy()
     plausible &= detection.bounds[:, 0] < span[0]  # not a longer phrase that opens with it
-    rankings = network.rank(text, knowledge, detection, text.genre)
     ranking = next(ranking for ranking in rankings if mention <= ranking.rows[-1])
-    row = mention - ranking.rows[0]
-    found = [
-        Scored(bounds[j], score, *(None if math.isnan(x) else x for x in neutral))
-        for j, score, neutral in zip(
-            ranking.candidates[row].tolist(),
-            ranking.scores[row].tolist(),
-            ranking.neutral[row].tolist(),
-            strict=True,
-        )
-        if j >= 0 and (plausible[j] or score > 0)
-    ]
-    return sorted(found, key=lambda candidate: -candidate.score)
+    row, against = mention - ranking.rows[0], objections.get(mention, {})
+    columns = (part[row].tolist() for part in (ranking.candidates, ranking.scores, ranking.neutral))
+    found = {}
+    for j, score, neutral in zip(*columns, strict=True):
+        if j >= 0 and (plausible[j] or score > 0 or (made and made.antecedent == bounds[j])):
+            salience, fit = (None if math.isnan(x) else x for x in neutral)
+            found[bounds[j]] = Scored(bounds[j], score, salience, fit, rule=against.get(j))
+    if made:
+        unscored = Scored(made.antecedent, -math.inf, None, None)
+        chosen = found.get(made.antecedent, unscored)
+        found[made.antecedent] = chosen._replace(linked=True, rule=made.rule)
+    return sorted(found.values(), key=lambda candidate: -candidate.score)

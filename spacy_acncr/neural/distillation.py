@@ -77,7 +77,7 @@ def distillation_loss(
     labelled = dict.fromkeys(theirs.loners, -2) | rows
     for spans, logits in [*own.all_spans, (own.bounds, own.logits)]:
         loss = loss + detection_loss(logits, labels[look_up(spans, labelled, -1)])
-    for ranking in student.rank(text, knowledge, own, None, voices=False):
+    for ranking in student.rank(text, knowledge, own, None):
         anaphors = match[ranking.rows]
         for candidates, scores in ranking.stages():
             loss = loss + _link_loss(links, anaphors, match, candidates, scores)
@@ -89,7 +89,7 @@ def _antecedent_odds(
 ) -> Tensor:
     """[mentions + 1, mentions + 1]: the probability of each antecedent for each mention."""
     odds = found.logits.new_zeros(len(found.bounds) + 1, len(found.bounds) + 1)
-    for ranking in network.rank(text, knowledge, found, None, voices=False):
+    for ranking in network.rank(text, knowledge, found, None):
         shares = nn.functional.pad(ranking.scores, (1, 0)).softmax(1)[:, 1:]
         odds[ranking.rows[:, None], ranking.candidates] = shares
     return odds

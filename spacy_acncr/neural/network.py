@@ -160,14 +160,8 @@ class Network(nn.Module):
         knowledge: Knowledge,
         detection: Detection,
         genre: str | None,
-        *,
-        voices: bool = True,
     ) -> Iterator[Ranking]:
-        """Score each mention against a window of recent ones and a memory of older ones.
-
-        `voices` adds the fixed bias for "I" and "you", which the scorer must not learn against.
-        """
-        voices &= bool(text.speakers.any())
+        """Score each mention against a window of recent ones and a memory of older ones."""
         table, vectors, settings = detection.table, detection.vectors, self.settings
         mention_scores = detection.logits[:, 0]
         likely = (mention_scores > -2).cpu().numpy()
@@ -182,8 +176,6 @@ class Network(nn.Module):
             features = self.tensor(table.features(rows, pool.clip(0)))
             own, others = self.tensor(rows), self.tensor(pool.clip(0))
             coarse = self.pairs.coarse(vectors, mention_scores, own, others, features)
-            if voices:
-                coarse = coarse + self.tensor(table.voice_prior(rows, pool.clip(0)))
             coarse = coarse.masked_fill(self.tensor(pool < 0), IMPOSSIBLE)
 
             best, columns = coarse.topk(min(settings.candidates, pool.shape[1]), dim=1)

@@ -18,12 +18,14 @@ from ..nn.linking import policy_loss
 from ..nn.losses import antecedent_loss, detection_loss, preference_loss
 from ..nn.settings import Objective
 from ..nn.spans import ENTITY_TYPES
+from ..rules.constraints import Constraints
+from ..rules.scene import Scene
 from ..training.gold import Gold, look_up
 from .distillation import distillation_loss
 from .encoder.embedded import EmbeddedEncoder
 from .encoder.int8 import Int8Layers
 from .network import Detection, Network, Ranking
-from .observation import environment, non_crossing
+from .observation import environment, make_referee, non_crossing
 
 # How often an input is hidden, so that the model also works for users who lack it.
 HIDE_PARSE, HIDE_SPEAKERS, HIDE_GENRE = 0.12, 0.1, 0.7
@@ -37,12 +39,15 @@ def learn_from_gold(
     gold: Gold,
     objective: Objective,
     linker: str,
+    rules: Constraints,
 ) -> float:
     """Add this document's gradients to the network's, and return its loss."""
     with _training(network, objective):
         return sum(
             _backward(
-                _loss(network, knowledge, _hidden(part), gold.part(*bounds), objective, linker)
+                _loss(
+                    network, knowledge, _hidden(part), gold.part(*bounds), objective, linker, rules
+                )
             )
             for bounds, part in _parts(text, objective.max_tokens)
         )
@@ -113,13 +118,14 @@ def _loss(
     gold: Gold,
     objective: Objective,
     linker: str,
+    rules: Constraints,
 ) -> Tensor:
     genre = gold.genre if gold.partial or random.random() > HIDE_GENRE else None
     learning = objective.train_scorer
     with torch.set_grad_enabled(learning):
         required = list(gold.clusters) if gold.partial else ()
         detection = network.detect(text, knowledge, required, learning=learning)
-        rankings = list(network.rank(text, knowledge, detection, genre, voices=not learning))
+        rankings = list(network.rank(text, knowledge, detection, genre))
     unmarked = -1 if gold.partial else 0
     labels = dict.fromkeys(gold.masked, -1) | gold.clusters
     clusters = look_up(detection.bounds, labels, unmarked)
@@ -136,10 +142,11 @@ def _loss(
             loss = loss + objective.detection_weight * _detection_loss(network, detection, gold)
     if linker != "best" and not gold.partial:
         allowed = non_crossing(detection) & (clusters >= 0)
+        referee = make_referee(Scene(text, knowledge.lexicon, rules), detection, allowed)
         loss = loss + policy_loss(
             network.policy,
             detection.vectors.detach(),
-            environment(network.settings, detection, rankings, allowed),
+            environment(network.settings, referee, detection, rankings, allowed),
             clusters.tolist(),
             objective,
             supervised=linker == "supervised",

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 from ..doc.clusters import drop_crossing
 from ..doc.text import Bounds
 from ..english.agreement import Kind
-from ..english.identity import Identities
 from ..english.lexicon import PRONOUN_CLASSES, Gender
 from ..nn.environment import FAINT, NEGLIGIBLE, Candidate, Environment, Profile, Walks
 from ..nn.settings import Settings
+from ..rules.referee import Referee
+from ..rules.scene import Scene
 from .network import FAR_BEHIND, Detection, Ranking
 
-LONG_TEXT = 5000
-"""Tokens. In a longer text, some wrong link would sooner or later split a frequent name."""
+_MAY_COREFER = -2.0
+"""Above this logit, a span is likely enough for a rule to link it."""
 _CLASS_CUES = (("i",), ("we",), ("you",), ("he", "she"), ("it",), ("they",), ("this", "these"))
 
 
@@ -29,8 +30,20 @@ def non_crossing(detection: Detection, favourite: Bounds | None = None) -> NDArr
     return np.array([span in allowed for span in bounds], dtype=bool)
 
 
+def make_referee(scene: Scene, detection: Detection, allowed: NDArray[np.bool_]) -> Referee:
+    corefers, is_mention = detection.logits.detach().cpu().numpy().T
+    # A name is surely a mention if it is one at all, but the scheme links no predicate.
+    roles = [scene.text.doc[head].dep_ for head in detection.table.heads.tolist()]
+    apart = np.isin(roles, ("attr", "oprd", "appos", "compound", "nmod"))
+    named = (detection.table.kind != Kind.PRONOUN) & (is_mention > 0) & ~apart
+    likely = allowed & ((corefers > np.where(apart, 0, _MAY_COREFER)) | named)
+    bounds = [(start, end) for start, end in detection.bounds.tolist()]
+    return Referee(scene, bounds, detection.table.heads.tolist(), likely.tolist())
+
+
 def environment(
     settings: Settings,
+    referee: Referee,
     detection: Detection,
     rankings: Iterable[Ranking],
     allowed: NDArray[np.bool_],
@@ -60,7 +73,7 @@ def environment(
         walks,
         [Profile(*row) for row in np.stack(aspects, 1).tolist()],
         np.stack(cues, 1).tolist(),
-        Identities(table.identity, homes=table.ends.max(initial=0) > LONG_TEXT),
+        referee,
         by_cluster=settings.cluster_walk,
     )
 

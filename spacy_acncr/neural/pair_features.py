@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 
 from ..doc.text import Ints, Text
 from ..english.agreement import Kind, is_pleonastic, lemma, pronoun_class, traits_of
-from ..english.identity import Identity, identify, personal_names
 from ..english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUN_CLASSES, TITLES, Lexicon
 
 REMEMBERED = 6
 """Mentions kept for each head word and each full text, however long ago they were."""
-CERTAIN_VOICE, LIKELY_VOICE = 12.0, 8.0
 _CONTENT_WORDS = 5
 _TOKEN_GAPS = np.array([1, 2, 3, 5, 8, 12, 18, 28, 45, 75, 130, 250, 500])
 _SENTENCE_GAPS = np.array([1, 2, 3, 4, 6, 10, 20])
@@ -61,7 +59,6 @@ class MentionTable:
         cached = {head: traits_of(text.doc[head], lexicon) for head in set(heads.tolist())}
         traits = np.array([cached[token.i] for token in tokens], dtype=np.int64).reshape(-1, 4)
         self.kind, self.gender, self.number, _ = traits.T
-        self._traits, self._people = cached, personal_names(text.doc)
         classes = [pronoun_class(token) for token in tokens]
         self.phrase_class = np.array(list(map(_phrase_class, classes, phrases)), dtype=np.int64)
         self.person = np.where(self.phrase_class < 3, self.phrase_class + 1, 0)  # I, we, you
@@ -90,11 +87,6 @@ class MentionTable:
     def __len__(self) -> int:
         return len(self.heads)
 
-    def identity(self, mention: int) -> Identity:
-        head = int(self.heads[mention])
-        span = self._text.doc[self.starts[mention] : self.ends[mention]]
-        return identify(span, head, self._traits[head], self._people)
-
     def remember(self, likely: Ints, window: int) -> Ints:
         """[mentions, 2 * REMEMBERED]: likely mentions from before the window, or -1.
 
@@ -116,24 +108,6 @@ class MentionTable:
             earlier = sorted({m for key in keys[mention] for m in memory.get(key, ())})
             found[mention, : len(earlier)] = earlier
         return found
-
-    def voice_prior(self, rows: Ints, j: Ints) -> NDArray[np.float32]:
-        """[rows, candidates]: what given speakers say about pairs of "I" and "you".
-
-        The training data has too few dialogues to teach this as firmly as users expect it.
-        """
-        i = rows[:, None]
-        direct = (self._quote == 0) & (self.ends - self.starts == 1)
-        speaking, addressed = (self.person == 1) & direct, (self.person == 3) & direct
-        hearer = np.where(self._addressee > 0, self._addressee, 2)  # the first speaks to the next
-        meant = self.speaker * speaking + hearer * addressed * (self.speaker > 0)
-        known = (meant[i] > 0) & (meant[j] > 0)
-        certain = (speaking[i] & speaking[j]) | (
-            (speaking[i] != speaking[j]) & (self.speaker[i] == self.speaker[j])
-        )
-        # With more than two speakers, the one addressed is only a guess.
-        weight = np.where(certain, CERTAIN_VOICE, LIKELY_VOICE * (self._text.speakers.max() <= 2))
-        return (known * weight * np.where(meant[i] == meant[j], 1, -1)).astype(np.float32)
 
     def features(self, rows: Ints, j: Ints) -> NDArray[np.int16]:
         """[rows, candidates, features] for the mentions `rows` and their candidates `j`."""

@@ -7,7 +7,7 @@ know: the candidate's cluster so far, and what later mentions make of the two.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 LINK, NEXT, NONE = range(3)
@@ -46,14 +46,16 @@ Walks = dict[int, list[Candidate]]
 """The candidates of each mention that has any, in the order in which the actor meets them."""
 
 
-class Constraints(Protocol):
-    """Knows which clusters a mention cannot join, and whose it must if it joins any."""
+class Referee(Protocol):
+    """Knows which links are forbidden, and which are demanded."""
 
-    def add(self, mention: int, cluster: int) -> None: ...
+    demands: dict[int, tuple[int, str]]
+    """A mention's antecedent, and the rule that says so."""
+    confidence: float
 
-    def forbids(self, mention: int, cluster: int) -> bool: ...
+    def objection(self, mention: int, antecedent: int) -> str | None: ...
 
-    def demands(self, mention: int) -> int | None: ...
+    def join(self, mention: int, antecedent: int) -> None: ...
 
 
 class _Tally:
@@ -91,7 +93,7 @@ class Environment:
         walks: Walks,
         profiles: list[Profile],
         cues: Sequence[Sequence[float]] | None = None,
-        constraints: Constraints | None = None,
+        referee: Referee | None = None,
         *,
         by_cluster: bool = False,
     ) -> None:
@@ -99,7 +101,10 @@ class Environment:
         self.cluster = list(range(len(profiles)))
         self._profiles = profiles
         self._cues = cues or [[0.0] * CUES] * len(profiles)
-        self._constraints = constraints
+        self._referee = referee
+        self.demanded: dict[int, Candidate] = {}
+        self.objections: dict[int, dict[int, str]] = {}
+        """For each mention, the rule against each of its forbidden candidates."""
         self._by_cluster = by_cluster
         self._entities: dict[int, _Tally] = {}
         self._doubt = [0.0] * len(profiles)
@@ -113,8 +118,21 @@ class Environment:
         self.cluster[mention] = self.cluster[candidate.antecedent]
         self._entity(mention).add(mention, self._profiles[mention])
         self._doubt[mention] = 1 - candidate.probability
-        if self._constraints is not None:
-            self._constraints.add(mention, self.cluster[mention])
+        if self._referee is not None:
+            self._referee.join(mention, candidate.antecedent)
+
+    def open_mentions(self, threshold: float = 0.0) -> Iterator[int]:
+        """Those that are the actor's to decide, in order. Demanded links are made on the way."""
+        referee = self._referee
+        demands = referee.demands if referee and referee.confidence > threshold else {}
+        for mention in sorted({*self.walks, *demands}):
+            if referee and mention in demands:
+                self.demanded[mention] = Candidate(
+                    demands[mention][0], 0.0, 0, 0, referee.confidence
+                )
+                self.link(mention, self.demanded[mention])
+            else:
+                yield mention
 
     def members(self, mention: int) -> list[int]:
         return self._entity(mention).members
@@ -128,15 +146,12 @@ class Environment:
     def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:
         """The mention's walk: the candidates that are allowed and worth a look."""
         candidates, cluster = self.walks[mention], self.cluster
-        rules = self._constraints
-        if rules is not None and (home := rules.demands(mention)) is not None:
-            # The best score stands, but for that cluster, and the actor is told so.
-            best = Candidate(home, max(candidate.score for candidate in candidates))
-            candidates = self.walks[mention] = [best]
-        elif rules is not None:
-            clusters = {cluster[candidate.antecedent] for candidate in candidates}
-            if barred := {c for c in clusters if rules.forbids(mention, c)}:
-                candidates = [c for c in candidates if cluster[c.antecedent] not in barred]
+        if self._referee is not None:
+            objection = self._referee.objection
+            found = {c.antecedent: objection(mention, c.antecedent) for c in candidates}
+            if barred := {antecedent: rule for antecedent, rule in found.items() if rule}:
+                self.objections[mention] = barred
+                candidates = [c for c in candidates if c.antecedent not in barred]
         top = max([0.0, *(candidate.score for candidate in candidates)])
         weights = [math.exp(candidate.score - top) for candidate in candidates]
         least = NEGLIGIBLE * (math.exp(-top) + sum(weights))

@@ -40,7 +40,7 @@ def decide(
     """
     links = {}
     player = policy and Player(policy, vectors)
-    for mention in env.walks:
+    for mention in env.open_mentions(threshold):
         if not (walk := env.options(mention, merged=policy is not None)):
             continue
         scorer = [candidate.probability for candidate in walk]
@@ -62,7 +62,7 @@ def decide(
             confidence = env.cluster_mass(walk, scorer)[env.cluster[antecedent]]
             links[mention] = Link(antecedent, min(confidence, 1.0))
             env.link(mention, walk[step])
-    return links
+    return links | {m: Link(c.antecedent, c.probability) for m, c in env.demanded.items()}
 
 
 def _play(
@@ -75,7 +75,7 @@ def _play(
 ) -> list[_Episode]:
     """The actor samples its actions. The supervised oracle takes the first right candidate."""
     player, episodes, links = Player(policy, vectors), [], {}
-    for mention in env.walks:
+    for mention in env.open_mentions():
         if not (walk := env.options(mention)):
             continue
         states, prior = env.states(mention, walk), policy.prior([c.probability for c in walk])
@@ -95,7 +95,8 @@ def _play(
         pairs = [(mention, candidate.antecedent) for candidate in walk]
         episodes.append(_Episode(pairs, states, prior, actions, rewards))
     if objective.metric_reward:
-        change = MetricChange(links, env.cluster, gold)
+        links |= {mention: made.antecedent for mention, made in env.demanded.items()}
+        change = MetricChange(dict(sorted(links.items())), env.cluster, gold)
         for episode in episodes:
             for step, pair in enumerate(episode.pairs):
                 episode.rewards[step] += objective.metric_reward * change(*pair)

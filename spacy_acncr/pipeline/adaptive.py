@@ -22,6 +22,9 @@ from ..doc.clusters import DEFAULT_PREFIX, Prediction
 from ..doc.text import Bounds, Text
 from ..english.knowledge import Knowledge
 from ..english.spans import SpanFeatures
+from ..rules.constraints import Constraints
+from ..rules.referee import Referee
+from ..rules.scene import Scene
 from ..training.gold import Gold, is_placeholder
 from .base import SCORE_WEIGHTS, CorefPipe
 
@@ -72,7 +75,7 @@ class AdaptiveResolver(CorefPipe):
 
     def _start(
         self, text: Text, given: Sequence[Bounds] | None
-    ) -> tuple[list[Bounds], ClusterPairs]:
+    ) -> tuple[dict[Bounds, int], ClusterPairs]:
         if given is None:
             mentions = find_mentions(text)
         else:
@@ -80,12 +83,19 @@ class AdaptiveResolver(CorefPipe):
             mentions = dict(zip(given, heads.tolist(), strict=True))
         knowledge = self.knowledge
         phrases = [describe(text, span, head, knowledge.lexicon) for span, head in mentions.items()]
-        return list(mentions), ClusterPairs(text, phrases, knowledge, **self._switches)
+        return mentions, ClusterPairs(text, phrases, knowledge, **self._switches)
 
-    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
-        spans, pairs = self._start(text, given)
+    def _resolve(self, scene: Scene, given: Sequence[Bounds] | None) -> Prediction:
+        mentions, pairs = self._start(scene.text, given)
+        spans, heads = list(mentions), list(mentions.values())
+        # The scheme links no predicate.
+        likely = [
+            given is not None or scene.text.doc[i].dep_ not in ("attr", "oprd") for i in heads
+        ]
+        referee = Referee(scene, spans, heads, likely)
         if self.mode == "sieves":
-            confidences = dict.fromkeys(clustering.cluster(pairs, pairs.precedence, 0.0), 1.0)
+            joined = clustering.cluster(pairs, pairs.precedence, 0.0, referee)
+            confidences = dict.fromkeys(joined, 1.0)
         else:
             weights = self.weights
             learned = weights.get(clustering.THRESHOLD, 0.0)
@@ -93,10 +103,15 @@ class AdaptiveResolver(CorefPipe):
                 pairs,
                 lambda pair: (clustering.score(weights, pairs.features(pair)) - learned) / SCALE,
                 float(logit(self.threshold)),
+                referee,
             )
             confidences = {i: round(float(expit(score)), 3) for i, score in joined.items()}
         clusters = [[spans[i] for i in sorted(members)] for members in pairs.members.values()]
-        return Prediction(clusters, {span: confidences.get(i, 1.0) for i, span in enumerate(spans)})
+        found = Prediction(
+            clusters, {span: confidences.get(i, 1.0) for i, span in enumerate(spans)}
+        )
+        threshold = 0.0 if self.mode == "sieves" else self.threshold
+        return scene.settle(found, threshold, closed=given is not None)
 
     def initialize(
         self,
@@ -148,6 +163,7 @@ class AdaptiveResolver(CorefPipe):
     requires=["token.dep", "token.tag"],
     default_config={
         "scorer": {"@scorers": "acncr.Scorer.v1"},
+        "constraints": {"@misc": "acncr.Constraints.v1"},
         "mode": "learned",
         "pretrained": "en-adaptive",
         "spans_prefix": DEFAULT_PREFIX,
@@ -173,5 +189,6 @@ def make_adaptive(
     lm: str | None,
     salience: bool,
     compatibility: bool,
+    constraints: Constraints | None = None,
 ) -> AdaptiveResolver:
     return AdaptiveResolver(**locals())

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -14,11 +15,24 @@ from spacy.training import Example, validate_examples
 from thinc.api import Model, Optimizer
 
 from .. import storage
-from ..doc.clusters import Prediction, drop_crossing, text_order, write_clusters
+from ..doc.clusters import (
+    Prediction,
+    Quote,
+    drop_crossing,
+    part_keys,
+    quote_keys,
+    text_order,
+    write_clusters,
+    write_pairs,
+)
 from ..doc.reading import read_text
 from ..doc.text import Bounds, Text
+from ..english.foreign import is_foreign
 from ..english.knowledge import Knowledge
+from ..english.transcripts import add_labels, find_turns
 from ..files import read_folder, write_folder
+from ..rules.constraints import NO_CONSTRAINTS, Constraints
+from ..rules.scene import Scene
 from ..training.gold import Gold, GoldReader
 
 SCORE_WEIGHTS: dict[str, float | None] = {
@@ -49,6 +63,7 @@ class CorefPipe(TrainablePipe):
         singletons: bool,
         lm: str | None,
         scorer: Callable | None,
+        constraints: Constraints | None = None,
     ) -> None:
         if not 0 <= threshold <= 1:
             raise ValueError(f"threshold must be from 0 to 1, not {threshold}.")
@@ -62,11 +77,13 @@ class CorefPipe(TrainablePipe):
         self.mentions_key = mentions_key
         self.singletons = singletons
         self.lm = lm
+        self.constraints = constraints or NO_CONSTRAINTS
         self._nlp = nlp
+        self._met_foreign = False
         self._knowledge: Knowledge | None = None
         self._gold = GoldReader(spans_prefix)
 
-    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
+    def _resolve(self, scene: Scene, given: Sequence[Bounds] | None) -> Prediction:
         raise NotImplementedError
 
     def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
@@ -107,9 +124,16 @@ class CorefPipe(TrainablePipe):
         self._load_weights(folder, meta, **options)
         self._knowledge = knowledge
 
+    def read_text(self, doc: Doc) -> Text:
+        turns = find_turns(doc, self.knowledge.lexicon) if self.constraints.speakers else []
+        return read_text(doc, self._nlp, turns)
+
+    def _scene(self, text: Text) -> Scene:
+        return Scene(text, self.knowledge.lexicon, self.constraints)
+
     def _read(self, doc: Doc) -> tuple[Text, dict[Bounds, Bounds] | None]:
         """The Doc's Text, and any given mentions: from their bounds there to those in the Doc."""
-        text = read_text(doc, self._nlp)
+        text = self.read_text(doc)
         if len(text) and not text.parsed:
             self._without_parse()
         if self.mentions_key is None:
@@ -135,16 +159,39 @@ class CorefPipe(TrainablePipe):
         text, given = self._read(doc)
         if not len(text) or given == {}:
             return Prediction([], {})
-        clusters, scores = self._resolve(text, None if given is None else list(given))
+        if is_foreign(text):
+            if not self._met_foreign:
+                self._met_foreign = True
+                warnings.warn(
+                    f"{self.name} resolves English only. It leaves a text that does not seem to be "
+                    f"English without clusters, such as {doc.text[:40]!r}.",
+                    stacklevel=2,
+                )
+            return Prediction([], {})
+        found = self._resolve(self._scene(text), None if given is None else list(given))
         restore = given.__getitem__ if given else text.restore
+        clusters = [list(map(restore, cluster)) for cluster in found.clusters]
+        scores = {restore(bounds): score for bounds, score in found.scores.items()}
+        if given is None:
+            voices = {number: restore(bounds) for number, bounds in found.voices.items()}
+            add_labels(doc, text.turns, voices, clusters, scores)
         return Prediction(
-            [list(map(restore, c)) for c in clusters if self.singletons or len(c) > 1],
-            {restore(bounds): score for bounds, score in scores.items()},
+            [cluster for cluster in clusters if self.singletons or len(cluster) > 1],
+            scores,
+            quotes=[
+                Quote(text.restore(q.bounds), q.speaker and restore(q.speaker))
+                for q in found.quotes
+            ],
+            parts={restore(own): list(map(restore, parts)) for own, parts in found.parts.items()},
+            types={restore(bounds): kind for bounds, kind in found.types.items()},
         )
 
     def set_annotations(self, docs: Iterable[Doc], predictions: Iterable[Prediction]) -> None:
-        for doc, (clusters, scores) in zip(docs, predictions, strict=True):
-            write_clusters(doc, clusters, self.spans_prefix, scores)
+        for doc, found in zip(docs, predictions, strict=True):
+            write_clusters(doc, found.clusters, self.spans_prefix, found.scores, found.types)
+            quotes = ((bounds, [speaker] if speaker else []) for bounds, speaker in found.quotes)
+            write_pairs(doc, *quote_keys(self.spans_prefix), quotes)
+            write_pairs(doc, *part_keys(self.spans_prefix), sorted(found.parts.items()))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1) -> Iterator[Doc]:
         """Docs are resolved one by one, so each is passed on at once and fails alone."""

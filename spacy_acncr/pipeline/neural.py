@@ -30,6 +30,8 @@ from ..neural.encoder.shared import SharedEncoder
 from ..neural.network import Network
 from ..neural.objective import frozen_matrices, learn_from_gold, learn_from_teacher
 from ..nn.settings import LINKERS, PRECISIONS, Objective, Settings
+from ..rules.constraints import Constraints
+from ..rules.scene import Scene
 from ..training.config_parts import refuse_generic_config
 from ..training.gold import Gold, is_placeholder
 from . import listener
@@ -42,6 +44,7 @@ _DEFAULT_CONFIG = {
     "model": {"@architectures": "acncr.Coref.v1"},
     "objective": {"@misc": "acncr.Objective.v1"},
     "scorer": {"@scorers": "acncr.Scorer.v1"},
+    "constraints": {"@misc": "acncr.Constraints.v1"},
     "pretrained": "en-base",
     "spans_prefix": DEFAULT_PREFIX,
     "threshold": 0.4,
@@ -54,13 +57,26 @@ _DEFAULT_CONFIG = {
 registry.misc("acncr.Objective.v1")(Objective)
 
 
-class Explanation(NamedTuple):
-    """One candidate antecedent. "No antecedent" scores 0; None is a feature that does not apply."""
-
+class _Candidate(NamedTuple):
     span: Span
     score: float
     salience: float | None
     compatibility: float | None
+
+
+class Explanation(_Candidate):
+    """One candidate antecedent. "No antecedent" scores 0; None is a feature that does not apply.
+
+    It unpacks as its first four fields.
+    """
+
+    linked: bool = False
+    """Whether this is the link that was made."""
+    rule: str | None = None
+    """The rule that made that link, or that forbade this one."""
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, linked={self.linked}, rule={self.rule!r})"
 
 
 class ActorCriticResolver(CorefPipe):
@@ -129,10 +145,12 @@ class ActorCriticResolver(CorefPipe):
             text = listener.with_vectors(self._tok2vec, doc, text)
         return text, given
 
-    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> Prediction:
-        inputs = {"knowledge": self.knowledge, "text": text, "given": given}
-        options = {"use_actor": self.linker != "best", "threshold": self.threshold}
-        return self.model.predict(inputs | options)
+    def _inputs(self, scene: Scene, given: Sequence[Bounds] | None) -> dict[str, Any]:
+        choices = decoding.Choices(self.linker != "best", self.threshold, given is not None)
+        return {"knowledge": self.knowledge, "scene": scene, "given": given, "choices": choices}
+
+    def _resolve(self, scene: Scene, given: Sequence[Bounds] | None) -> Prediction:
+        return self.model.predict(self._inputs(scene, given))
 
     def explain(self, span: Span) -> list[Explanation]:
         """The candidate antecedents of a span, best first. This reads the whole Doc again."""
@@ -140,11 +158,13 @@ class ActorCriticResolver(CorefPipe):
         bounds = text.locate(span)
         if bounds is None:
             raise ValueError("Cannot explain a span that has no words.")
-        mentions = None if given is None else list(given)
-        return [
-            Explanation(span.doc[slice(*text.restore(found.bounds))], *found[1:])
-            for found in decoding.explain(self.network, self.knowledge, text, mentions, bounds)
-        ]
+        inputs = self._inputs(self._scene(text), None if given is None else list(given))
+        explanations = []
+        for found in decoding.explain(self.network, span=bounds, **inputs):
+            explanation = Explanation(span.doc[slice(*text.restore(found.bounds))], *found[1:4])
+            explanation.linked, explanation.rule = found.linked, found.rule
+            explanations.append(explanation)
+        return explanations
 
     def initialize(
         self,
@@ -196,7 +216,10 @@ class ActorCriticResolver(CorefPipe):
         self._load(storage.find_weights(name, self.component), knowledge, reuse=reuse)
 
     def _start_anew(self, genres: Sequence[str], docs: Sequence[Doc]) -> None:
-        settings, sample = Settings(**self.model.attrs["config"]), list(map(read_text, docs))
+        settings, sample = (
+            Settings(**self.model.attrs["config"]),
+            [read_text(d, markup=False) for d in docs],
+        )
         encoder: Encoder
         if tok2vec := self._tok2vec:
             listener.run_upstream(self._nlp, self.name, docs)
@@ -239,7 +262,7 @@ class ActorCriticResolver(CorefPipe):
             return 0.0
         if self._teacher:
             return learn_from_teacher(*inputs, self._teacher, self.objective)
-        return learn_from_gold(*inputs, gold, self.objective, self.linker)
+        return learn_from_gold(*inputs, gold, self.objective, self.linker, self.constraints)
 
     def finish_update(self, sgd: Optimizer) -> None:
         apply_gradients(self.load().model, sgd, self.objective.encoder_lr_scale)
@@ -286,6 +309,7 @@ def make_acncr(
     lm: str | None,
     linker: str,
     precision: str = "int8",
+    constraints: Constraints | None = None,
 ) -> ActorCriticResolver:
     return ActorCriticResolver(**locals())
 

@@ -64,7 +64,7 @@ def as_typed(doc: Doc, draw: random.Random) -> Doc:
 
 def excerpts(doc: Doc, share: float, draw: random.Random) -> Iterator[Doc]:
     """Runs of one to five sentences, up to `share` of the tokens; first those with pronouns."""
-    text = read_text(doc)
+    text = read_text(doc, markup=False)
     starts = [*text.source[np.flatnonzero(np.diff(text.segments, prepend=-1))].tolist(), len(doc)]
     runs, sentence = [], 0
     while sentence < len(starts) - 1:

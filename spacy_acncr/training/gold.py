@@ -112,7 +112,7 @@ class GoldReader:
         content = doc.to_array(["ORTH", "SPACY", "DEP"]).tobytes() + repr(turns).encode()
         key = hashlib.sha256(content).digest()
         if key not in self._texts:
-            self._texts[key] = read_text(doc, nlp)
+            self._texts[key] = read_text(doc, nlp, markup=False)
         text = self._texts[key]
         gold = align(example.reference, text.doc, self._prefix)
         gold.singletons_unknown = self._has_singletons and gold.all_mentions is None

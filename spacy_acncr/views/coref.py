@@ -1,98 +1,36 @@
-"""`doc._.coref` and `coref_cluster`: views of the clusters in `doc.spans`, which store nothing."""
+"""`doc._.coref`: a view of the clusters in `doc.spans`, which stores nothing."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
-from spacy.tokens import Doc, Span, SpanGroup, Token
+from spacy.tokens import Doc, Span, Token
 
-from ..doc.clusters import DEFAULT_PREFIX, cluster_groups
+from ..doc.clusters import DEFAULT_PREFIX, cluster_groups, part_keys, quote_keys, read_pairs
 from ..doc.text import Bounds
 from . import html
-from .rewriting.edits import Edit, Referent, Rewriter, apply
-
-_CACHED_FROM = 300
-"""In a Doc with more mentions, the getters keep their index for as long as it seems current."""
-_ALWAYS_CHECKED = 300
-"""With more span groups, going over them all at each token would make a pass quadratic."""
-
-
-_Mains = dict[int, tuple[int, int, int, int, int]]
-"""The start, end, label, kb_id and id of each main mention that has been asked for."""
+from .cluster import Cluster
+from .index import Index
+from .prose import Prose
+from .referent import Referent
+from .rewriting.edits import Edit, Options, Rewriter, apply
 
 
-class Cluster:
-    """The mentions of one entity."""
-
-    def __init__(
-        self, doc: Doc, number: int, group: SpanGroup, mains: _Mains | None = None
-    ) -> None:
-        self.number = number
-        self._mains = {} if mains is None else mains
-        self._doc = doc  # a SpanGroup does not keep its Doc alive
-        self._group = group
-
-    @cached_property
-    def _entity(self) -> Referent:
-        return Referent(self.number, list(self._group), self._group.attrs.get("scores"))
-
-    @property
-    def mentions(self) -> list[Span]:
-        return list(self._entity.mentions)
-
-    @property
-    def scores(self) -> list[float]:
-        """The confidence of each mention's link; 1 for the first, and where none is stored."""
-        return list(self._entity.scores)
-
-    @property
-    def main(self) -> Span:
-        """A name, or else the best noun phrase, or else the first mention."""
-        if self.number not in self._mains:
-            naming = self._entity.naming
-            span = self._group[0] if naming is None else naming.span
-            self._mains[self.number] = span.start, span.end, span.label, span.kb_id, span.id
-        start, end, label, kb_id, span_id = self._mains[self.number]
-        return Span(self._doc, start, end, label, kb_id=kb_id, span_id=span_id)
-
-    def __len__(self) -> int:
-        return len(self._group)
-
-    def __iter__(self) -> Iterator[Span]:
-        return iter(self._entity.mentions)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Cluster) and self._group is other._group
-
-    def __hash__(self) -> int:
-        return id(self._group)
-
-    def __repr__(self) -> str:
-        return f"{self.main.text}: {self.mentions}"
+class Quote(NamedTuple):
+    span: Span
+    """The quotation, with its marks."""
+    speaker: Span | None
+    """A mention of who says it."""
 
 
-class _Index:
-    """From places in a Doc to cluster numbers. It holds no reference to the Doc."""
+class Chunk(NamedTuple):
+    """A passage that stands alone."""
 
-    def __init__(self, doc: Doc, prefix: str) -> None:
-        self.groups = cluster_groups(doc, prefix)
-        self.mentions = sorted(
-            (span.start, -span.end, number, position)
-            for number, group in self.groups.items()
-            for position, span in enumerate(group)
-        )
-        self.mains: _Mains = {}
-        self.exact: dict[Bounds, int] = {}
-        self.innermost: dict[int, int] = {}
-        for start, negated_end, number, _ in sorted(self.mentions, key=lambda m: m[0] + m[1]):
-            self.exact[start, -negated_end] = number
-            self.innermost |= dict.fromkeys(range(start, -negated_end), number)
-
-    def number_at(self, item: Token | Span) -> int | None:
-        if isinstance(item, Token):
-            return self.innermost.get(item.i)
-        return self.exact.get((item.start, item.end))
+    text: str
+    edits: list[Edit]
+    clusters: list[Cluster]
+    """Those that it mentions, in the order in which it does."""
 
 
 class Coref:
@@ -103,21 +41,17 @@ class Coref:
         self.prefix = prefix
 
     @cached_property
+    def _prose(self) -> Prose:
+        return Prose(self.doc)
+
+    @cached_property
     def _clusters(self) -> dict[int, Cluster]:
-        groups = cluster_groups(self.doc, self.prefix)
-        return {n: Cluster(self.doc, n, group) for n, group in groups.items() if len(group)}
+        groups = cluster_groups(self.doc, self.prefix).items()
+        return {n: Cluster(self.doc, n, g, prose=lambda: self._prose) for n, g in groups if len(g)}
 
     @cached_property
-    def _index(self) -> _Index:
-        return _Index(self.doc, self.prefix)
-
-    @cached_property
-    def _text(self) -> str:
-        return self.doc.text
-
-    @cached_property
-    def _apostrophe(self) -> str:
-        return "’" if self._text.count("’") > self._text.count("'") else "'"
+    def _index(self) -> Index:
+        return Index(self.doc, self.prefix)
 
     @property
     def clusters(self) -> list[Cluster]:
@@ -128,59 +62,131 @@ class Coref:
         number = self._index.number_at(item)
         return None if number is None else self._clusters[number]
 
+    @cached_property
+    def _named(self) -> dict[int, Cluster]:
+        """By each word of each name."""
+        return {token.i: c for c in self.clusters for name in c._entity.spans for token in name}
+
+    def cluster_named(self, span: Span) -> Cluster | None:
+        """The cluster that this span names, even inside a longer mention."""
+        if exact := self.cluster_of(span):
+            return exact
+        words = [t for t in self._prose.locate(span) if t.text[0].isupper() and t.lower_ != "the"]
+        found = {self._named.get(token.i) for token in words}
+        return found.pop() if len(found) == 1 else None
+
+    @property
+    def quotes(self) -> list[Quote]:
+        """In text order, each before those within it."""
+        found = read_pairs(self.doc, *quote_keys(self.prefix))
+        return [Quote(span, speakers[0] if speakers else None) for span, speakers in found]
+
+    @cached_property
+    def _parts(self) -> dict[Bounds, list[Span]]:
+        found = read_pairs(self.doc, *part_keys(self.prefix))
+        return {(span.start, span.end): parts for span, parts in found}
+
+    def parts_of(self, item: Token | Span) -> list[Span]:
+        """The antecedents of a mention that has several, in text order."""
+        bounds = (item.i, item.i + 1) if isinstance(item, Token) else (item.start, item.end)
+        return list(self._parts.get(bounds, ()))
+
     def _within(self, start: int, end: int) -> Iterator[tuple[Referent, int]]:
-        mentions = self._index.mentions
-        low, high = (
-            bisect_left(mentions, (start, -len(self.doc))),
-            bisect_left(mentions, (end, -len(self.doc))),
-        )
-        for _, negated_end, number, position in mentions[low:high]:
-            if -negated_end <= end:
-                yield self._clusters[number]._entity, position
+        """The mentions that start in these words of the prose and end in them."""
+        if start >= end:
+            return
+        mentions, (first, last) = self._index.mentions, self._prose.restore(start, end)
+        low, high = (bisect_left(mentions, (edge, -len(self.doc))) for edge in (first, last))
+        for _, _, number, position in mentions[low:high]:
+            referent = self._clusters[number]._referent
+            if len(referent.mentions[position]) and referent.mentions[position].end <= end:
+                yield referent, position
+
+    def _referent_of(self, mention: Span) -> Referent:
+        cluster = self.cluster_of(mention)
+        return cluster._referent if cluster else Referent(0, self._prose, [mention], [1.0])
+
+    @cached_property
+    def _plurals(self) -> dict[int, tuple[int, list[Referent]]]:
+        """By the word of each pronoun with parts: the number of its own cluster, and theirs."""
+        return {
+            self._prose.locate(self.doc[start:end]).start: (
+                self._index.exact.get((start, end), 0),
+                list(map(self._referent_of, parts)),
+            )
+            for (start, end), parts in self._parts.items()
+        }
+
+    def _rewriter(self, options: Options, spans: Iterable[Span | None]) -> Rewriter:
+        if any(span is not None and span.doc is not self.doc for span in spans):
+            raise ValueError("The span to resolve and those to protect must be of this Doc.")
+        if not 0 <= options.min_confidence <= 1:
+            raise ValueError(f"min_confidence must be from 0 to 1, not {options.min_confidence}.")
+        return Rewriter(self._prose, self._within, self._plurals if options.parts else {}, options)
 
     def edits(
         self,
         span: Span | None = None,
         *,
         nouns: bool = False,
+        parts: bool = False,
         min_confidence: float = 0.0,
         protect: Iterable[Span] = (),
     ) -> list[Edit]:
         """The changes that `resolve` makes, with their offsets in both texts."""
         protect = [protect] if isinstance(protect, Span) else list(protect)
-        if any(other is not None and other.doc is not self.doc for other in (span, *protect)):
-            raise ValueError("The span to resolve and those to protect must be of this Doc.")
-        if not 0 <= min_confidence <= 1:
-            raise ValueError(f"min_confidence must be from 0 to 1, not {min_confidence}.")
-        rewriter = Rewriter(
-            self.doc, self._within, self._apostrophe, nouns=nouns, min_confidence=min_confidence
-        )
-        return rewriter.edits(self.doc[:] if span is None else span, protect)
+        rewriter = self._rewriter(Options(nouns, parts, min_confidence), (span, *protect))
+        offsets = (0, len(self._prose.text)) if span is None else (span.start_char, span.end_char)
+        return rewriter.edits(*offsets, map(self._prose.locate, protect))
 
     def resolve(
         self,
         span: Span | None = None,
         *,
         nouns: bool = False,
+        parts: bool = False,
         min_confidence: float = 0.0,
         protect: Iterable[Span] = (),
     ) -> str:
         """The text of the Doc or of `span`, with third-person pronouns replaced.
 
-        `nouns` replaces noun mentions too. Links less sure than `min_confidence` and the
-        spans in `protect` are left as they are.
+        `nouns` replaces noun mentions too, and `parts` a pronoun that has several antecedents.
+        Replacements less sure than `min_confidence`, and the spans in `protect`, are left out.
         """
-        edits = self.edits(span, nouns=nouns, min_confidence=min_confidence, protect=protect)
+        edits = self.edits(
+            span, nouns=nouns, parts=parts, min_confidence=min_confidence, protect=protect
+        )
         if span is None:
-            return apply(self._text, 0, edits)
+            return apply(self._prose.text, 0, edits)
         return apply(span.text, span.start_char, edits)
+
+    def chunk(self, span: Span | tuple[int, int], *, min_confidence: float = 0.0) -> Chunk:
+        """A passage, given as a Span or as character offsets, made to stand alone.
+
+        Each entity is named at its first mention there, unless the passage names it before that.
+        """
+        given = [span] if isinstance(span, Span) else []
+        start, end = (span.start_char, span.end_char) if isinstance(span, Span) else span
+        rewriter, text = (
+            self._rewriter(Options(True, True, min_confidence), given),
+            self._prose.text,
+        )
+        if not 0 <= start <= end <= len(text):
+            raise ValueError(
+                f"({start}, {end}) are no offsets in a text of {len(text)} characters."
+            )
+        edits, words = rewriter.fewest_edits(start, end), self._prose.between(start, end)
+        numbers = [referent.number for referent, _ in self._within(words.start, words.end)]
+        numbers += [p.number for word in words for p in self._plurals.get(word.i, (0, []))[1]]
+        clusters = [self._clusters[number] for number in dict.fromkeys(numbers) if number]
+        return Chunk(apply(text[start:end], start, edits), edits, clusters)
 
     def _html(self, title: str = "") -> str:
         entities = [
             html.Highlight(c.number, c.main.text, [(m.start_char, m.end_char) for m in c])
             for c in self.clusters
         ]
-        return html.section(self._text, entities, title)
+        return html.section(self._prose.text, entities, title)
 
     def to_html(self) -> str:
         """A self-contained page that shows the clusters in colour."""
@@ -193,52 +199,4 @@ class Coref:
         return f"Coref({self.clusters})"
 
 
-class _KeptIndex(_Index):
-    """An index that can tell whether the Doc has changed since it was made."""
-
-    def __init__(self, doc: Doc) -> None:
-        super().__init__(doc, DEFAULT_PREFIX)
-        self._outline, self._state = self._outline_of(doc), self._state_of(doc)
-        self._checked = self._asked = len(doc)
-
-    @staticmethod
-    def _outline_of(doc: Doc) -> tuple:
-        return len(doc), len(doc.spans), doc.spans.get(f"{DEFAULT_PREFIX}_mentions")
-
-    @staticmethod
-    def _state_of(doc: Doc) -> tuple:
-        groups = tuple(doc.spans.data.values())
-        return groups, tuple(map(len, groups))
-
-    def is_current(self, doc: Doc, position: int) -> bool:
-        """On a pass forwards through a book, the groups are checked every so many tokens."""
-        if self._outline != self._outline_of(doc):
-            return False
-        # Asking twice is usual for a mention. For another token it suggests an edit.
-        onwards = position > self._asked - (position in self.innermost)
-        self._asked = position
-        stride = (len(doc.spans) - _ALWAYS_CHECKED) // 8
-        if onwards and self._checked < position < self._checked + stride:
-            return True
-        self._checked = position
-        return self._state == self._state_of(doc)
-
-
-_indexes: "WeakKeyDictionary[Doc, _KeptIndex]" = WeakKeyDictionary()
-
-
-def _cluster_at(item: Token | Span) -> Cluster | None:
-    doc, index = item.doc, _indexes.get(item.doc)
-    if index is None or not index.is_current(
-        doc, item.i if isinstance(item, Token) else item.start
-    ):
-        index = _KeptIndex(doc)
-        if len(index.mentions) > _CACHED_FROM:
-            _indexes[doc] = index
-    number = index.number_at(item)
-    return None if number is None else Cluster(doc, number, index.groups[number], index.mains)
-
-
 Doc.set_extension("coref", getter=Coref, force=True)
-Token.set_extension("coref_cluster", getter=_cluster_at, force=True)
-Span.set_extension("coref_cluster", getter=_cluster_at, force=True)

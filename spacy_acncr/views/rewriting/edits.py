@@ -1,18 +1,22 @@
 """The edits that replace mentions by their cluster's main mention."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from spacy.tokens import Doc, Span, Token
+from spacy.tokens import Span, Token
 
 from ...english.agreement import pronoun_class
-from ...english.lexicon import FUNCTION_WORDS
-from . import grammar
-from .naming import POSSESSIVE_ENDINGS, Naming, choose, cut_down, pronoun_classes, starts_sentence
+from ..prose import Prose
+from ..referent import Referent
+from . import grammar, guards
+from .naming import POSSESSIVE_ENDINGS, cut_down, starts_sentence
+from .wording import Lookup, Wording, capital, in_case_of
 
-_REPLACED = frozenset("he him his she her hers it its they them their theirs".split())
-_MAX_NESTING = 3
+_PARTS = 0.8
+"""The confidence of a pronoun's several antecedents."""
+_MARKS = re.compile(r"[*\[\]<>|~\\`]|\b_|_\b|^([#+=-]|\d+[.)])")
+_CODE = re.compile(r"(`+)[^|]*?\1")
 
 
 class Edit(NamedTuple):
@@ -26,107 +30,129 @@ class Edit(NamedTuple):
     cluster: int
 
 
-class Referent:
-    """A cluster's mentions and confidences, and what rewriting needs to know of them."""
-
-    def __init__(
-        self, number: int, mentions: Sequence[Span], scores: Sequence[float] | None
-    ) -> None:
-        self.number = number
-        self.mentions = mentions
-        fits = scores is not None and len(scores) == len(mentions)
-        self.scores = list(scores) if scores is not None and fits else [1.0] * len(mentions)
-
-    @cached_property
-    def naming(self) -> Naming | None:
-        return choose(sorted(self.mentions, key=lambda span: (span.start, -span.end)))
-
-    @cached_property
-    def pronouns(self) -> set[str]:
-        return pronoun_classes(self.mentions)
-
-    @cached_property
-    def heads(self) -> set[int]:
-        return {mention.root.i for mention in self.mentions if len(mention)}
-
-    def confidence(self, position: int) -> float:
-        """A first mention has no link of its own: it depends on that of the second."""
-        return self.scores[position or min(1, len(self.scores) - 1)]
+class Options(NamedTuple):
+    nouns: bool
+    parts: bool
+    min_confidence: float
 
 
 class _Change(NamedTuple):
     start: int
     end: int
-    """Tokens."""
+    """Words of the prose."""
     text: str
 
 
-Lookup = Callable[[int, int], Iterable[tuple[Referent, int]]]
-"""The mentions within a range of tokens, in text order: each an entity and a place in it."""
+Plurals = Mapping[int, tuple[int, list[Referent]]]
+"""By the word of each pronoun with several antecedents: its own cluster's number, and theirs."""
+_Group = tuple[int, list[_Change]]
+"""A cluster's number, and changes that are made together or not at all: a pronoun and its verbs."""
 
 
 class Rewriter:
-    def __init__(
-        self, doc: Doc, lookup: Lookup, apostrophe: str, *, nouns: bool, min_confidence: float
-    ) -> None:
-        self._doc = doc
-        self._lookup = lookup
-        self._apostrophe = apostrophe
-        self._nouns = nouns
-        self._min_confidence = min_confidence
+    def __init__(self, prose: Prose, lookup: Lookup, plurals: Plurals, options: Options) -> None:
+        self._prose, self._doc = prose, prose.doc
+        self._lookup, self._plurals, self._options = lookup, plurals, options
+        self._wording = Wording(prose, lookup, options.min_confidence)
 
-    def edits(self, span: Span, protect: Iterable[Span]) -> list[Edit]:
-        taken = {i for protected in protect for i in range(protected.start, protected.end)}
-        changes = []
-        for entity, position in self._lookup(span.start, span.end):
-            # A pronoun and its verbs change together or not at all.
-            group = self._changes(entity, position)
-            touched = {i for change in group for i in range(change.start, change.end)}
-            if taken.isdisjoint(touched):
-                taken |= touched
-                inside = (c for c in group if span.start <= c.start and c.end <= span.end)
-                changes += [(change, entity.number) for change in inside]
-        edits, shift = [], -span.start_char
-        for change, number in sorted(changes):
-            old = self._doc[change.start : change.end]
-            if old.text != change.text:
-                start = old.start_char + shift
-                edits.append(
-                    Edit(
-                        old.start_char,
-                        old.end_char,
-                        change.text,
-                        start,
-                        start + len(change.text),
-                        number,
-                    )
+    def edits(self, start: int, end: int, protect: Iterable[Span]) -> list[Edit]:
+        """Every replacement within these characters."""
+        words = self._prose.between(start, end)
+        groups = [self._plural_changes(word) for word in words if word.i in self._plurals]
+        for referent, position in self._lookup(words.start, words.end):
+            groups.append((referent.number, self._changes(referent, position)))
+        return self._placed(groups, start, words, {token.i for span in protect for token in span})
+
+    def fewest_edits(self, start: int, end: int) -> list[Edit]:
+        """Those that name each entity once within these characters."""
+        words = self._prose.between(start, end)
+        mentions = [(r.mentions[i].start, r, i) for r, i in self._lookup(words.start, words.end)]
+        steps: list[tuple[int, Referent | None, int]] = [
+            *((word.i, None, 0) for word in words if word.i in self._plurals),
+            *mentions,
+        ]
+        groups: list[_Group] = []
+        named: set[int] = set()
+        covered = -1
+        for place, referent, position in sorted(steps, key=lambda step: step[0]):
+            if referent is None:
+                number, parts = self._plurals[place]
+                unnamed = (
+                    p for p in parts if p.number not in named and not _shown(p, words, place)
                 )
-                shift += len(change.text) - len(old.text)
+                if number not in named and any(unnamed):
+                    groups.append(self._plural_changes(self._doc[place]))
+                    named |= {number, *(part.number for part in parts)} - {0}
+                continue
+            if referent.number in named or referent.naming is None or place < covered:
+                continue
+            mention = referent.mentions[position]
+            is_pronoun = (
+                len(mention) <= 2 and pronoun_class(mention[0]) and pronoun_class(mention.root)
+            )
+            if is_pronoun:
+                stands = _shown(referent, words, place)
+            else:
+                own = cut_down(mention, referent.pronouns)
+                stands = own is not None and (own.is_name or not referent.naming.is_name)
+                stands |= _shown(referent, words, mention.end)
+            changes = [] if stands else self._changes(referent, position)
+            if stands or changes:
+                named.add(referent.number)
+                groups.append((referent.number, changes))
+                covered = changes[0].end if changes else covered
+        return self._placed(groups, start, words, set())
+
+    def _placed(self, groups: list[_Group], start: int, words: Span, taken: set[int]) -> list[Edit]:
+        changes = []
+        for number, group in groups:
+            touched = {i for change in group for i in range(change.start, change.end)}
+            if taken.isdisjoint(touched) and all(map(self._keeps_markup, group)):
+                taken |= touched
+                inside = (c for c in group if words.start <= c.start and c.end <= words.end)
+                changes += [(change, number) for change in inside]
+        edits, shift = [], -start
+        for change, number in sorted(changes):
+            first, last = self._prose.offsets(change.start, change.end)
+            if self._prose.text[first:last] != change.text:
+                new = first + shift
+                edits.append(Edit(first, last, change.text, new, new + len(change.text), number))
+                shift += len(change.text) - (last - first)
         return edits
 
-    def _changes(self, entity: Referent, position: int) -> list[_Change]:
-        mention, naming = entity.mentions[position], entity.naming
-        if naming is None or entity.confidence(position) < self._min_confidence:
+    def _keeps_markup(self, change: _Change) -> bool:
+        brings_marks = self._prose.marked and _MARKS.search(_CODE.sub("x", change.text))
+        return not brings_marks and self._prose.may_edit(change.start, change.end)
+
+    def _changes(self, referent: Referent, position: int) -> list[_Change]:
+        mention, naming = referent.mentions[position], referent.naming
+        if naming is None or referent.confidences[position] < self._options.min_confidence:
             return []
         if naming.words[0].i <= mention.start <= naming.words[-1].i:
             return []
-        if self._replaces(mention):
-            return list(self._pronoun_changes(entity, naming, mention[0]))
-        return self._noun_changes(entity, naming, mention) if self._nouns else []
+        if not guards.may_copy(self._prose, naming, mention):
+            return []
+        if guards.is_replaceable(mention):
+            pronoun = mention[0]
+            if not guards.fits(referent, naming, pronoun):
+                return []
+            text = in_case_of(pronoun, self._wording.stand_in(referent, pronoun))
+            singular = pronoun.lower_ == "they" and not naming.plural
+            return list(self._pronoun_changes(pronoun, text, singular=singular))
+        return self._noun_changes(referent, mention) if self._options.nouns else []
 
-    @staticmethod
-    def _replaces(mention: Span) -> bool:
-        """Whether it is a third-person pronoun, perhaps with a contraction, that may go."""
-        if not len(mention) or mention[0].lower_ not in _REPLACED or not pronoun_class(mention[0]):
-            return False
-        contracted = len(mention) == 2 and mention[1].text[0] in "'’"
-        return (len(mention) == 1 or contracted) and not grammar.is_fixed(mention[0])
+    def _plural_changes(self, pronoun: Token) -> _Group:
+        (number, parts), mention = self._plurals[pronoun.i], self._doc[pronoun.i : pronoun.i + 1]
+        copyable = all(p.naming and guards.may_copy(self._prose, p.naming, mention) for p in parts)
+        if (
+            not (copyable and guards.is_replaceable(mention))
+            or self._options.min_confidence > _PARTS
+        ):
+            return number, []
+        text = in_case_of(pronoun, self._wording.together(parts, pronoun))
+        return number, list(self._pronoun_changes(pronoun, text, singular=False))
 
-    def _pronoun_changes(
-        self, entity: Referent, naming: Naming, pronoun: Token
-    ) -> Iterator[_Change]:
-        text = _in_case_of(pronoun, self._stand_in(entity, pronoun, ()))
-        singular = pronoun.lower_ == "they" and not naming.plural
+    def _pronoun_changes(self, pronoun: Token, text: str, *, singular: bool) -> Iterator[_Change]:
         end = pronoun.i + 1
         while end < len(self._doc) and not self._doc[end - 1].whitespace_:
             clitic = self._doc[end]
@@ -140,98 +166,33 @@ class Rewriter:
             for token, form in grammar.singular_verbs(pronoun):
                 yield _Change(token.i, token.i + 1, form)
 
-    def _noun_changes(self, entity: Referent, naming: Naming, mention: Span) -> list[_Change]:
-        own = cut_down(mention, entity.pronouns)
-        if own is None or own.mention.start <= naming.words[0].i < own.mention.end:
+    def _noun_changes(self, referent: Referent, mention: Span) -> list[_Change]:
+        own, naming = cut_down(mention, referent.pronouns), referent.naming
+        if own is None or naming is None or mention.start <= naming.words[0].i < mention.end:
             return []
-        # Swapping a predicate, an apposition or a modifier gives "Ana is Ana" and the like.
-        if mention.root.dep_ in ("attr", "appos", "oprd", "compound", "nmod"):
+        if not guards.is_replaceable_noun(mention):
             return []
         start, end = own.words[0].i, own.words[-1].i + 1
         rest = [token for token in self._doc[end : mention.end] if not token.is_space]
-        text = self._phrase(entity, ())
+        text = self._wording.phrase(referent)
         if rest and rest[0].lower_ in POSSESSIVE_ENDINGS:
-            text, end = self._possessive(entity, text), end + 1
+            text, end = self._wording.possessive(referent, text), end + 1
         elif rest and not rest[0].is_punct:
             return []  # a name cannot take the clause of "the man who left"
         first = own.words[0]
-        return [
-            _Change(
-                start,
-                end,
-                _capital(text) if starts_sentence(first) and not first.is_lower else text,
-            )
-        ]
-
-    def _stand_in(self, entity: Referent, pronoun: Token, within: tuple[int, ...]) -> str:
-        text = self._phrase(entity, within)
-        return (
-            self._possessive(entity, text) if grammar.is_possessive(pronoun, entity.heads) else text
-        )
-
-    def _possessive(self, entity: Referent, text: str) -> str:
-        assert entity.naming is not None
-        if text.endswith(("'s", "’s")):
-            return text
-        naming = entity.naming
-        last = naming._replace(head=naming.words[-1], coordinated=False)
-        one_person = last.head == naming.head and bool(entity.pronouns & {"he", "she"})
-        bare = text.endswith("s") and last.plural and not one_person
-        return text + self._apostrophe + "s" * (not bare)
-
-    def _phrase(self, entity: Referent, within: tuple[int, ...]) -> str:
-        """The main mention as it is written mid-sentence, with its own pronouns resolved."""
-        naming, within = entity.naming, (*within, entity.number)
-        assert naming is not None
-        words = naming.words
-        inner = {
-            other.mentions[position].start: other
-            for other, position in self._lookup(words[0].i, words[-1].i + 1)
-            if other.number not in within and len(within) <= _MAX_NESTING and other.naming
-            if self._replaces(other.mentions[position])
-            and other.confidence(position) >= self._min_confidence
-        }
-        parts = []
-        for previous, word in zip([None, *words], words, strict=False):
-            if previous is not None and word.idx > previous.idx + len(previous):
-                parts.append(
-                    " " * (word.text not in (",", *POSSESSIVE_ENDINGS) or word.i == previous.i + 1)
-                )
-            if word.i in inner:
-                parts.append(self._stand_in(inner[word.i], word, within))
-            else:
-                parts.append(
-                    word.lower_ if previous is None and _is_common(word, naming) else word.text
-                )
-        return "".join(parts)
+        opens = starts_sentence(first) and not first.is_lower
+        return [_Change(start, end, capital(text) if opens else text)]
 
 
-def _is_common(word: Token, naming: Naming) -> bool:
-    """Whether the first word of a phrase owes its capital to its place alone."""
-    if word.text == "I" or not (word.is_title and starts_sentence(word)):
+def _shown(referent: Referent, words: Span, before: int) -> bool:
+    """Whether the passage has the entity's name before this word, in a mention or not."""
+    naming = referent.naming
+    if naming is None:
         return False
-    if word.lower_ in FUNCTION_WORDS:
+    if words.start <= naming.head.i < before:
         return True
-    if naming.is_name and (word.i == naming.head.i or not word.tag_ or word.nbor().is_title):
-        return False
-    if word.i == naming.head.i:
-        return True
-    if not word.tag_:
-        following = word.doc[word.i + 1 : word.i + 2].text
-        return following not in (*POSSESSIVE_ENDINGS, "and")
-    named = word.ent_type_ not in ("", "CARDINAL", "ORDINAL", "DATE", "TIME", "QUANTITY", "PERCENT")
-    return not (word.tag_.startswith("NNP") or named)
-
-
-def _capital(text: str) -> str:
-    """For the start of a sentence. "iPhone" stays as it is."""
-    return text[0].upper() + text[1:] if text.split()[0].islower() else text
-
-
-def _in_case_of(pronoun: Token, text: str) -> str:
-    if pronoun.is_upper:
-        return text.upper()
-    return _capital(text) if pronoun.is_title else text
+    name = naming.head.text
+    return naming.is_name and any(word.text == name for word in words.doc[words.start : before])
 
 
 def apply(text: str, offset: int, edits: Iterable[Edit]) -> str:

@@ -23,6 +23,10 @@ _ACTS_OR_THINGS = frozenset(
 """Verbs that taggers take for nouns in "made her laugh"."""
 _ESCORTING = frozenset("drive take walk bring send follow carry escort accompany welcome".split())
 _TOLD = frozenset("story joke lie thing secret question tale trick song".split())
+_TIMES = frozenset(
+    "morning afternoon evening night day week weekend month year time summer winter spring autumn "
+    "monday tuesday wednesday thursday friday saturday sunday".split()
+)
 _PEOPLE = lexicon.MALE_NOUNS | lexicon.FEMALE_NOUNS | lexicon.PERSON_NOUNS
 _ADVERBS = frozenset(
     "not n't n’t never always also just already still often ever all both long only since".split()
@@ -82,6 +86,8 @@ def is_possessive(pronoun: Token, cluster: Container[int]) -> bool:
     hyphenated = following.doc[following.i + 1 : following.i + 2].text == "-"
     if following.lower_ in _OBJECT_BEFORE and not hyphenated:
         return False
+    if _says_when(following):
+        return False
     verb = next(words_before(pronoun), None)
     if verb is None or following.lower_ == "own":
         return True
@@ -99,6 +105,17 @@ def is_possessive(pronoun: Token, cluster: Container[int]) -> bool:
     return pronoun.tag_ != "PRP" and not (pronoun.dep_ == "nsubj" and following.pos_ != "NOUN")
 
 
+def _says_when(word: Token) -> bool:
+    """Whether this starts "one morning" or "last week", which nobody owns."""
+    noun = next((t for t in islice(words_after(word), 2) if t.lower_ in _TIMES), None)
+    if noun is None:
+        return False
+    adverbial = noun.dep_ in ("npadvmod", "advmod")
+    return word.lower_ in ("one", "every", "each", "all") or (
+        word.lower_ in ("last", "next") and adverbial
+    )
+
+
 def _takes_object_before(verb: Token, word: Token) -> bool:
     """Whether "verb her word" is one of the patterns that taggers take for a possessive."""
     if word.lemma_ in _PEOPLE or word.dep_ in ("amod", "compound"):
@@ -113,6 +130,8 @@ def _takes_object_before(verb: Token, word: Token) -> bool:
 def spell_out(clitic: Token, *, singular: bool) -> str | None:
     """The full verb for a contraction such as "'s"; None for any other token."""
     form = clitic.lower_.replace("’", "'")
+    if form in ("s", "d", "ll", "re", "ve") and not clitic.nbor(-1).whitespace_:
+        form = "'" + form  # hes, theyre
     if form in ("'ll", "'re", "'ve"):
         verb = {"'ll": "will", "'re": "are", "'ve": "have"}[form]
         return _SINGULAR.get(verb, verb) if singular else verb

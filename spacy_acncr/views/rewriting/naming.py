@@ -12,12 +12,13 @@ from ...english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
 POSSESSIVE_ENDINGS = ("'s", "’s", "'", "’")
 _RELATIVES = frozenset("who whom whose which that where when".split())
 _PREPOSITIONS = frozenset("of in on at from with for by to about under near".split())
-_QUANTIFIERS = frozenset(
+QUANTIFIERS = frozenset(
     "every each no any everyone everybody everything nobody nothing anyone anybody anything "
-    "whoever none".split()
+    "whoever none neither either whichever whatever".split()
 )
 _NO_NOUNS = frozenset("who whom which what there here one both all or and / ,".split())
 _PARTITIVES = frozenset("lot number couple majority rest half bunch dozen handful pair".split())
+_FOCUS = frozenset("only even just also especially particularly merely not".split())
 _BRACKETS = {"(": ")", "[": "]"}
 _LONG = 10
 
@@ -30,11 +31,6 @@ class Naming(NamedTuple):
     head: Token
     is_name: bool
     coordinated: bool
-
-    @property
-    def span(self) -> Span:
-        start, end = self.words[0].i, self.words[-1].i + 1
-        return Span(self.mention.doc, start, end, label=self.mention.label)
 
     @property
     def plural(self) -> bool:
@@ -61,7 +57,7 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
     options = [naming for mention in mentions if (naming := cut_down(mention, pronouns))]
     if names := [naming for naming in options if naming.is_name]:
         return _best_name(names)
-    if not options:
+    if not options or _is_quantified(list(mentions[0])):
         return None
     own = {mention.start for mention in mentions if len(mention) == 1}
 
@@ -70,6 +66,7 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
             any(word.i in own and word.lower_ in PRONOUNS for word in naming.words),
             not naming.head.tag_.startswith("NN") and bool(naming.head.tag_),
             len(naming.words) > _LONG,
+            any(pronoun_class(word) in ("i", "we", "you") for word in naming.words),
             naming.words[0].lower_ in ("this", "that", "these", "those"),
         )
 
@@ -103,7 +100,9 @@ def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
     words = _strip(_outside_brackets(mention))
     if not words or all(pronoun_class(t) or t.lower_ in _NO_NOUNS for t in words):
         return None
-    if words[0].lower_ in _QUANTIFIERS and words[0].text[1:].islower():
+    while len(words) > 1 and words[0].lower_ in _FOCUS and words[0].pos_ != "PROPN":
+        words = words[1:]
+    if _is_quantified(words):
         return None
     personal, singular = bool(pronouns & {"he", "she"}), bool(pronouns & {"he", "she", "it"})
     if (
@@ -114,8 +113,12 @@ def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
         words = words[:-1]
     end = _end_of_noun(words, singular)
     words, rest = _strip(words[:end]), words[end:]
-    if not words:
+    if not words or words[-1].lower_ in ("and", "or"):
         return None
+    if not singular and any(
+        t.dep_ == "conj" and t.head in words and t.pos_ != "VERB" for t in rest
+    ):
+        return None  # a coordination is copied whole or not at all
     if rest and rest[0].text == "," and not _is_name(_head(words), words, personal):
         # "My brother, Tom": the name is in the apposition.
         apposed = _strip(rest[1:][: _end_of_noun(rest[1:], singular)])
@@ -133,17 +136,34 @@ def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
     return Naming(mention, words, head, is_name, coordinated)
 
 
+def _is_quantified(words: list[Token]) -> bool:
+    return words[0].lower_ in QUANTIFIERS and (
+        words[0].text[1:].islower() or words[0].pos_ == "DET"
+    )
+
+
 def _outside_brackets(mention: Span) -> list[Token]:
+    """Brackets that touch the word before them are part of it: "Section 4(b)", "parse()"."""
     words: list[Token] = []
     closers: list[str] = []
     for token in mention:
-        if token.text in _BRACKETS and words:
+        if token.text in _BRACKETS and words and token.nbor(-1).whitespace_:
             closers.append(_BRACKETS[token.text])
         elif closers and token.text == closers[-1]:
             closers.pop()
         elif not closers and not token.is_space:
             words.append(token)
+    doc = mention.doc
+    while words and (end := words[-1].i + 1) < len(doc) and not words[-1].whitespace_:
+        if not (_is_open(words) and doc[end].text in _BRACKETS.values()):
+            break
+        words.append(doc[end])
     return words
+
+
+def _is_open(words: list[Token]) -> bool:
+    text = "".join(word.text for word in words)
+    return any(text.count(opener) > text.count(closer) for opener, closer in _BRACKETS.items())
 
 
 def _strip(words: list[Token]) -> list[Token]:
@@ -154,6 +174,8 @@ def _strip(words: list[Token]) -> list[Token]:
         return not word.is_punct or word.text in "%#@'’" or (word.is_quote and paired)
 
     kept = [i for i, word in enumerate(words) if stays(word)]
+    while kept and kept[-1] + 1 < len(words) and _is_open(words[kept[0] : kept[-1] + 1]):
+        kept.append(kept[-1] + 1)
     return words[kept[0] : kept[-1] + 1] if kept else []
 
 

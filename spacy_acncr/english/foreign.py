@@ -1,0 +1,31 @@
+"""Telling that a text is not English, from its commonest words and its script."""
+
+from ..doc.text import Text
+
+_ENGLISH = frozenset(
+    "the of and that it with you this be are from or have has had not but they she his their its "
+    "which would were been there what when who them him said at by our your can if about".split()
+)
+_FOREIGN = frozenset(
+    # German, Dutch and the Scandinavian languages
+    "der das und ist nicht ein eine einen sie er mit von zu auf für sich dem ich wir sein ihr ihre "
+    "im aus nach het een zijn niet dat hij zij ze voor naar heeft haar ik op och att det som är "
+    "han hon på inte og ikke hun jeg til af ett har "
+    # French, Spanish, Italian, Portuguese and Romanian
+    "le la les des du et est une un il elle dans pour que qui sur avec ses sa au de en pas ce ont "
+    "el los las y es por con una del su se para ella lo muy che di è della gli nel sono suo sua "
+    "não uma os da em com ele ela seu foi și cu este "
+    # Polish, Czech, Finnish, Hungarian, Turkish and Indonesian
+    "się nie na jest że w je ja ei että hän oli az és egy hogy bir ve bu için dan yang itu".split()
+)
+
+
+def is_foreign(text: Text) -> bool:
+    """A few foreign words or names in English prose do not make it so."""
+    words = [word for word in text.lower if word.isalpha()]
+    english = sum(word in _ENGLISH for word in words)
+    foreign = sum(word in _FOREIGN for word in text.words)  # not the "La" of La Paz
+    other_script = sum(word[0] >= "\u0370" and not "\u1e00" <= word[0] < "\u1f00" for word in words)
+    return foreign > max(1, 2 * english, len(words) / 12) or other_script > max(
+        english, len(words) / 2
+    )

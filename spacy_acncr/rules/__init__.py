@@ -1,0 +1,1 @@
+"""What grammar and the conventions of writing settle, whatever a resolver's scores say."""

@@ -1,0 +1,96 @@
+"""A Doc without its markup, which is what naming and rewriting read."""
+
+from functools import cached_property
+
+import numpy as np
+from spacy.tokens import Doc, Span, Token
+
+from ..doc.layout import lay_out
+from ..doc.markup import Offsets, read_markup
+from ..doc.parsing import copy_annotation
+from ..doc.reading import read_text
+from ..doc.text import Text, strings
+from ..english.knowledge import bundled_lexicon
+from ..english.transcripts import find_turns
+
+
+class Prose:
+    """For a text with no markup, `doc` is the Doc itself."""
+
+    def __init__(self, source: Doc) -> None:
+        self.source, self.doc, self.text = source, source, source.text
+        self._markup = read_markup(self.text)
+        self.marked = bool(self._markup) and not source.has_unknown_spaces
+        self._atoms: set[int] = set()
+        if self.marked:
+            self._layout = lay_out(source, self._markup)
+            self.doc = copy_annotation(source, self._layout)
+            self._atoms = set(self._layout.atoms)
+
+    def locate(self, span: Span) -> Span:
+        """A span of the source, here. It is empty if the span holds no prose."""
+        if not self.marked:
+            return span
+        start = int(np.searchsorted(self._layout.ends, span.start, side="right"))
+        return self.doc[start : max(start, int(np.searchsorted(self._layout.source, span.end)))]
+
+    def restore(self, start: int, end: int) -> tuple[int, int]:
+        """The tokens of the source that these words are."""
+        if not self.marked:
+            return start, end
+        return int(self._layout.source[start]), int(self._layout.ends[end - 1])
+
+    def offsets(self, start: int, end: int) -> Offsets:
+        """The characters of the source that these words are."""
+        if not self.marked:
+            return self.doc[start].idx, self.doc[end - 1].idx + len(self.doc[end - 1])
+        return int(self._layout.offsets[start, 0]), int(self._layout.offsets[end - 1, 1])
+
+    def between(self, start_char: int, end_char: int) -> Span:
+        """The words that lie wholly within these characters of the source."""
+        start = int(np.searchsorted(self._edges[0], start_char))
+        end = int(np.searchsorted(self._edges[1], end_char, side="right"))
+        return self.doc[start : max(start, end)]
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        plain = self.doc.to_array(["IDX", "LENGTH"]).astype(np.int64).reshape(-1, 2).cumsum(1)
+        return np.ascontiguousarray((self._layout.offsets if self.marked else plain).T)
+
+    def is_atom(self, token: Token) -> bool:
+        return token.i in self._atoms
+
+    def written(self, token: Token) -> str:
+        """A word as it is copied: inline code keeps its marks."""
+        if token.i not in self._atoms:
+            return token.text
+        return " ".join(self.text[slice(*self.offsets(token.i, token.i + 1))].split())
+
+    @cached_property
+    def _fixed(self) -> bytearray:
+        fixed, markup = bytearray(len(self.text)), self._markup
+        for start, end in (*markup.hidden, *markup.atoms, *markup.links):
+            fixed[start:end] = b"\1" * (end - start)
+        return fixed
+
+    def may_edit(self, start: int, end: int) -> bool:
+        """Whether these words hold no markup, and are not the text of a link."""
+        return not self.marked or self._fixed.find(1, *self.offsets(start, end)) < 0
+
+    @cached_property
+    def apostrophe(self) -> str:
+        return "’" if self.text.count("’") > self.text.count("'") else "'"
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(strings(self.doc, "ORTH"))
+
+    @cached_property
+    def _spoken(self) -> Text:
+        return read_text(self.source, None, find_turns(self.source, bundled_lexicon()))
+
+    def voice(self, token: Token) -> tuple[int, int]:
+        """The speaker and the quotation that a word belongs to."""
+        text, (source, _) = self._spoken, self.restore(token.i, token.i + 1)
+        place = min(int(np.searchsorted(text.source, source)), len(text) - 1)
+        return int(text.speakers[place]), int(text.quotes[place])

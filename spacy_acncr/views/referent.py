@@ -1,0 +1,68 @@
+"""What the views know of a cluster, beyond its spans."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from spacy.tokens import Span
+
+from ..english.agreement import pronoun_class
+from .prose import Prose
+from .rewriting.naming import Naming, choose, pronoun_classes
+
+
+class Referent:
+    """Its `mentions` are spans of the prose, in the order of the cluster's own."""
+
+    def __init__(
+        self, number: int, prose: Prose, mentions: Sequence[Span], scores: Sequence[float]
+    ) -> None:
+        self.number = number
+        self.prose = prose
+        self.mentions = [prose.locate(mention) for mention in mentions]
+        self._scores = scores
+
+    @cached_property
+    def _order(self) -> list[int]:
+        places = (i for i, mention in enumerate(self.mentions) if len(mention))
+        return sorted(places, key=lambda i: (self.mentions[i].start, -self.mentions[i].end))
+
+    @cached_property
+    def naming(self) -> Naming | None:
+        return choose([self.mentions[i] for i in self._order])
+
+    @cached_property
+    def pronouns(self) -> set[str]:
+        return pronoun_classes(self.mentions)
+
+    @cached_property
+    def heads(self) -> set[int]:
+        return {mention.root.i for mention in self.mentions if len(mention)}
+
+    @cached_property
+    def confidences(self) -> list[float]:
+        """The chance that each mention is what the `naming` names.
+
+        A pronoun that is surely linked to the one before it inherits that one's doubt, so the
+        scores multiply from the last mention that has the naming's own head word.
+        """
+        found = [1.0] * len(self.mentions)
+        if self.naming is None:
+            return found
+        named = {word.lower_ for word in self.naming.words if word.is_title} | {
+            self.naming.head.lower_
+        }
+        chain, first = 1.0, None
+        for place, i in enumerate(self._order):
+            mention = self.mentions[i]
+            if not pronoun_class(mention.root) and mention.root.lower_ in named:
+                chain, found[i] = 1.0, self._scores[i]
+                first = place if first is None else first
+            elif pronoun_class(mention.root) in ("i", "you"):
+                found[i] = chain * self._scores[i]  # nothing is linked through these
+            else:
+                found[i] = chain = chain * self._scores[i]
+        # Those before it depend on the links of the mentions up to it.
+        chain = 1.0
+        for place in range(first or 0, 0, -1):
+            found[self._order[place - 1]] = chain = chain * self._scores[self._order[place]]
+        return found

@@ -1,0 +1,127 @@
+"""When a mention is left as it is. A missing rewrite costs little, and a wrong one much."""
+
+from itertools import islice, takewhile
+
+from spacy.tokens import Span, Token
+
+from ...english.agreement import is_pleonastic, pronoun_class
+from ...english.lexicon import FUNCTION_WORDS
+from ..prose import Prose
+from ..referent import Referent
+from . import grammar
+from .naming import QUANTIFIERS, Naming, starts_sentence
+
+_REPLACED = frozenset("he him his she her hers it its they them their theirs".split())
+_NAMING = frozenset(
+    "call called calls name named names rename renamed renames rebranded dubbed christened titled "
+    "entitled known nicknamed termed".split()
+)
+_VAGUE = frozenset("someone somebody something one ones others another some many most".split())
+_SENTENCE = 60
+_LONGEST = 12
+"""Words. A longer phrase makes a sentence harder to read than its pronoun did."""
+
+
+def is_replaceable(mention: Span) -> bool:
+    """Whether it is a third-person pronoun, perhaps with a contraction, that may go."""
+    if not len(mention) or mention[0].lower_ not in _REPLACED or not pronoun_class(mention[0]):
+        return False
+    pronoun, following = mention[0], mention.doc[mention.start + 1 : mention.start + 2]
+    contracted = len(following) == 1 and grammar.spell_out(following[0], singular=False)
+    if not pronoun.whitespace_ and following.text[:1].isalnum() and not contracted:
+        return False
+    alone = len(mention) == 1 or (len(mention) == 2 and bool(contracted))
+    return alone and not grammar.is_fixed(pronoun) and not _is_in_title(pronoun)
+
+
+def _is_in_title(pronoun: Token) -> bool:
+    """As in "She Walks at Night"."""
+    if not pronoun.is_title:
+        return False
+    before = next(grammar.words_before(pronoun), None)
+    rest = list(
+        takewhile(
+            lambda word: word.text.lstrip("'’").isalpha(),
+            grammar.words_after(pronoun),
+        )
+    )
+    words = [word for word in rest if word.text not in FUNCTION_WORDS and word.is_alpha]
+    if not starts_sentence(pronoun):
+        return before is not None and (before.is_title or bool(words and words[0].is_title))
+    return len(words) > (before is None or not before.is_quote) and all(w.is_title for w in words)
+
+
+def may_copy(prose: Prose, naming: Naming, mention: Span) -> bool:
+    """Whether these words would mean the same in the mention's place."""
+    words = naming.words
+    if len(words) > _LONGEST and not naming.is_name:
+        return False
+    partitive = words[0].lower_ in _VAGUE and (len(words) == 1 or words[1].lower_ == "of")
+    if not naming.is_name and (partitive or naming.head.lower_ in ("someone", "something")):
+        return False
+    personal = any(pronoun_class(word) in ("i", "we", "you") for word in words)
+    return not personal or prose.voice(words[0]) == prose.voice(mention[0])
+
+
+def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
+    """Whether the naming can take this pronoun's place in its sentence."""
+    own = pronoun_class(pronoun)
+    if own == "they" and not naming.plural:
+        # Half of "Hobb and Jory", or a thing, is no singular "they".
+        halved = any(t.dep_ == "conj" and t.i > naming.words[-1].i for t in naming.head.rights)
+        if halved or referent.pronouns & {"he", "she"}:
+            return False
+    if own != "they" and naming.plural and not naming.is_name:
+        return False
+    if own == "it" and (
+        referent.pronouns & {"he", "she"} and naming.is_name and naming.head.ent_type_ == "PERSON"
+    ):
+        return False
+    return not (is_pleonastic(pronoun) or _is_bound(referent, pronoun) or _names(naming, pronoun))
+
+
+def _sentence(token: Token, step: int) -> list[Token]:
+    """The words from a token to the edge of its sentence."""
+    doc, places = token.doc, range(token.i + step, token.i + step * _SENTENCE, step)
+    tokens = (doc[i] for i in takewhile(lambda i: 0 <= i < len(doc), places))
+    return list(takewhile(lambda t: t.text not in (".", "?", "!"), tokens))
+
+
+def _is_bound(referent: Referent, pronoun: Token) -> bool:
+    """Whether it may be the "its" of "each party ... its", whatever the cluster says."""
+    for token in _sentence(pronoun, -1):
+        if token.i in referent.heads and not pronoun_class(token):
+            return token.left_edge.lower_ in QUANTIFIERS
+        subject = token.head if token.dep_ in ("det", "preconj") else token
+        if token.lower_ in QUANTIFIERS and subject.dep_ in ("nsubj", "nsubjpass"):
+            indefinite = subject.i == token.i or subject.tag_ == "NNS"
+            personal = pronoun_class(pronoun) in ("he", "she")
+            return not (indefinite and pronoun_class(pronoun) == "it") and not (
+                personal and referent.naming and referent.naming.is_name
+            )
+    return False
+
+
+def _names(naming: Naming, pronoun: Token) -> bool:
+    """Whether the sentence says what it is called: "It was renamed Veltel"."""
+    after = _sentence(pronoun, 1)
+    place = next((i for i, word in enumerate(after) if word.text == naming.head.text), None)
+    if place is None:
+        return False
+    between = {word.lower_ for word in (*islice(grammar.words_before(pronoun), 1), *after[:place])}
+    is_it = pronoun.head.lemma_ in ("be", "become") and after[place].head.i == pronoun.head.i
+    return is_it or not _NAMING.isdisjoint(between)
+
+
+def is_replaceable_noun(mention: Span) -> bool:
+    """Swapping a predicate, an apposition or a modifier gives "Ana is Ana" and the like."""
+    root = mention.root
+    if root.dep_ in ("attr", "appos", "oprd", "compound", "nmod", "nummod", "acomp"):
+        return False
+    before = [w.lower_ for w in islice(grammar.words_before(mention[0]), 4) if not w.is_quote]
+    if before[:1] == ["as"] or not _NAMING.isdisjoint(before[:2]) or before[:2] == ["to", "name"]:
+        return False
+    if mention[0].lower_ in ("a", "an") or mention[0].lower_ in QUANTIFIERS:
+        return False
+    edges = mention.doc[max(0, mention.start - 1) : mention.end + 1]
+    return root.ent_type_ not in ("DATE", "TIME") and not (root.like_num and len(edges) > 1)

@@ -1,0 +1,132 @@
+"""The words that stand in for a mention."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from spacy.tokens import Token
+
+from ...english.knowledge import bundled_lexicon
+from ...english.lexicon import FUNCTION_WORDS, PERSON_NOUNS
+from ..prose import Prose
+from ..referent import Referent
+from . import grammar, guards
+from .naming import POSSESSIVE_ENDINGS, Naming, starts_sentence
+
+_MAX_NESTING = 3
+_DEFINITE = {
+    **dict.fromkeys("a an one some several many most various".split(), "the"),
+    "another": "the other",
+    "other": "the other",
+}
+_PARTIES = PERSON_NOUNS | frozenset(
+    "company buyer seller supplier vendor contractor consultant provider licensee licensor "
+    "landlord lessee lessor lender borrower employer executive recipient purchaser subscriber "
+    "plaintiff defendant contributor distributor".split()
+)
+
+Lookup = Callable[[int, int], Iterable[tuple[Referent, int]]]
+"""The mentions within a range of words, in text order: each a referent and a place in it."""
+
+
+class Wording:
+    def __init__(self, prose: Prose, lookup: Lookup, min_confidence: float) -> None:
+        self._prose, self._lookup, self._min_confidence = prose, lookup, min_confidence
+
+    def stand_in(self, referent: Referent, pronoun: Token, within: tuple[int, ...] = ()) -> str:
+        text = self.phrase(referent, within)
+        owns = grammar.is_possessive(pronoun, referent.heads)
+        return self.possessive(referent, text) if owns else text
+
+    def together(self, parts: Sequence[Referent], pronoun: Token) -> str:
+        *others, last = (self.phrase(part) for part in parts)
+        owns = grammar.is_possessive(pronoun, ())
+        return f"{', '.join(others)} and {self.possessive(parts[-1], last) if owns else last}"
+
+    def possessive(self, referent: Referent, text: str) -> str:
+        naming = referent.naming
+        assert naming is not None
+        if text.endswith(("'s", "’s")):
+            return text
+        last = naming._replace(head=naming.words[-1], coordinated=False)
+        one_person = last.head == naming.head and bool(referent.pronouns & {"he", "she"})
+        bare = text.endswith("s") and last.plural and not one_person
+        return text + self._prose.apostrophe + "s" * (not bare)
+
+    def phrase(self, referent: Referent, within: tuple[int, ...] = ()) -> str:
+        """The main mention as a second mention, mid-sentence, with its own pronouns resolved."""
+        naming, within = referent.naming, (*within, referent.number)
+        assert naming is not None
+        words = naming.words
+        inner = {
+            other.mentions[position].start: other
+            for other, position in self._lookup(words[0].i, words[-1].i + 1)
+            if other.number not in within and len(within) <= _MAX_NESTING and other.naming
+            if guards.is_replaceable(other.mentions[position])
+            and guards.may_copy(self._prose, other.naming, other.mentions[position])
+            and other.confidences[position] >= self._min_confidence
+        }
+        parts = []
+        for previous, word in zip([None, *words], words, strict=False):
+            if previous is not None and word.idx > previous.idx + len(previous):
+                parts.append(
+                    " " * (word.text not in (",", *POSSESSIVE_ENDINGS) or word.i == previous.i + 1)
+                )
+            if word.i in inner:
+                parts.append(self.stand_in(inner[word.i], word, within))
+            elif previous is None:
+                parts.append(self._opening(word, naming))
+            else:
+                parts.append(self._prose.written(word))
+        return "".join(parts)
+
+    def _opening(self, word: Token, naming: Naming) -> str:
+        """The first word. "A report" and "two replicas" were new; now they are known."""
+        if self._prose.is_atom(word):
+            return self._prose.written(word)
+        text = word.lower_ if self._is_common(word, naming) else word.text
+        if naming.is_name or len(naming.words) == 1:
+            return text
+        if word.lower_ == "a" and word.nbor().lower_ == "few":
+            return "the"
+        counts = word.like_num and word.dep_ in ("nummod", "compound", "") and naming.plural
+        if counts and word.lower_ != "one":
+            return f"the {text}"
+        return _DEFINITE.get(text, text)
+
+    def _is_common(self, word: Token, naming: Naming) -> bool:
+        """Whether the first word of a phrase owes its capital to its place alone."""
+        if word.text == "I" or not (word.is_title and starts_sentence(word)):
+            return False
+        if word.lower_ in FUNCTION_WORDS or (word.lower_ in _DEFINITE and not naming.is_name):
+            return True
+        if naming.is_name and (word.i == naming.head.i or not word.tag_ or word.nbor().is_title):
+            return False
+        if word.i == naming.head.i:
+            # A bare singular is a defined term or a name, unless it is a word like "water".
+            if len(naming.words) > 1 or naming.plural:
+                return True
+            known = word.lower_ in bundled_lexicon().nouns or word.lower_ in self._prose.words
+            return known and word.lower_ not in _PARTIES
+        if not word.tag_:
+            following = word.doc[word.i + 1 : word.i + 2].text
+            return following not in (*POSSESSIVE_ENDINGS, "and")
+        named = word.ent_type_ not in (
+            "",
+            "CARDINAL",
+            "ORDINAL",
+            "DATE",
+            "TIME",
+            "QUANTITY",
+            "PERCENT",
+        )
+        return not (word.tag_.startswith("NNP") or named)
+
+
+def capital(text: str) -> str:
+    """For the start of a sentence. "iPhone" and code stay as they are."""
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text
+
+
+def in_case_of(pronoun: Token, text: str) -> str:
+    if pronoun.is_upper and "`" not in text:
+        return text.upper()
+    return capital(text) if pronoun.is_title else text
