@@ -117,7 +117,8 @@ commands:
       - "python -m ${vars.run} configs/labelled.cfg ${vars.output}/more --paths.train corpus/mixed/more.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-last ${vars.options}"
       - "python scripts/average.py ${vars.output}/averaged ${vars.output}/settled/model-last ${vars.output}/more/model-last"
       - "python -m ${vars.run} configs/short.cfg ${vars.output}/short --paths.train corpus/mixed/short.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged ${vars.options}"
-      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/short/model-last ${vars.options}"
+      - "python scripts/average.py ${vars.output}/scorer ${vars.output}/averaged ${vars.output}/short/model-last"
+      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/scorer ${vars.options}"
     deps:
       - "${vars.commercial}"
       - "configs/warm.cfg"

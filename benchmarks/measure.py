@@ -32,6 +32,16 @@ FIGURES = {
         "--add acncr --pretrained {pretrained}"
     ],
     "pronouns": ["benchmarks/pronouns.py {data} --pretrained {pretrained}"],
+    "rewrites": ["benchmarks/rewrites.py corpus/test.spacy --pretrained {pretrained}"],
+    "novels": ["benchmarks/novels.py {data} --pretrained {pretrained}"],
+    "rules": [
+        "benchmarks/constraints.py corpus/dev.spacy",
+        "benchmarks/quotations.py {data}",
+        "benchmarks/parts.py {data} corpus/train.spacy --pretrained {pretrained}",
+    ],
+    "confidence": [
+        f"benchmarks/confidence.py {name} corpus/dev.spacy" for name in ("acncr", "acncr_adaptive")
+    ],
     "litbank": [
         _RUN + " configs/litbank.cfg {output}/litbank --paths.train corpus/litbank-train.spacy "
         "--paths.dev corpus/litbank-dev.spacy --paths.start_from {pretrained}",

@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from .batch.jobs import Job, check_text
-from .batch.shards import ADDED_TYPES
+from .batch.shards import added_type
 
 
 class BatchResolver:
@@ -32,7 +32,9 @@ class BatchResolver:
             try:
                 rows.append([*job.fields(check_text(text.as_py(), self._field)).values(), None])
             except Exception as error:  # one record must not stop a job of days
-                rows.append([None, None, None, str(error) or repr(error)])
-        for i, (name, kind) in enumerate(zip(names, (*ADDED_TYPES, pa.string()), strict=True)):
+                rows.append([*[None] * len(job.added), str(error) or repr(error)])
+        for i, (name, kind) in enumerate(
+            zip(names, (*map(added_type, job.added), pa.string()), strict=True)
+        ):
             table = table.append_column(name, pa.array([row[i] for row in rows], kind))
         return table

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 import spacy
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from spacy.tokens import DocBin
+from typer.testing import CliRunner
 
+from spacy_acncr.cli import app
 from spacy_acncr.doc.clusters import read_clusters, write_clusters
 from spacy_acncr.formats import Format, read_docs
 from spacy_acncr.formats.records import fail
@@ -19,7 +21,14 @@ STORY = (
 SMALL = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "layers": 2, "tuned_layers": 1}
 SMALL_OVERRIDES = {f"components.acncr.model.{name}": value for name, value in SMALL.items()}
 
-settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "quick",
+    max_examples=60,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
 settings.load_profile("quick")
 
 
@@ -69,6 +78,17 @@ def paths(tmp_path_factory):
     docs = read_docs(ROOT / "assets" / "sample.conllu", Format.CONLLU, vocab, fail)
     DocBin(docs=docs, store_user_data=True).to_disk(path)
     return {"paths.train": str(path), "paths.dev": str(path)}
+
+
+@pytest.fixture
+def in_a_scratch_folder(tmp_path, monkeypatch, adaptive):
+    """The command then takes the adaptive resolver, which is loaded already."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spacy_acncr.batch.jobs.load_pipeline", lambda model: adaptive)
+
+
+def acncr(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def texts(doc, prefix="coref"):

@@ -1,5 +1,7 @@
 """The changed copies of training documents."""
 
+import random
+
 import pytest
 import spacy
 from conftest import marked, texts
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 
 from spacy_acncr.english.knowledge import Knowledge
 from spacy_acncr.training.augment import _STEREOTYPES, Augmenter, edited
+from spacy_acncr.training.excerpts import excerpt, excerpts
 
 tokenize = spacy.blank("en").make_doc
 
@@ -65,3 +68,18 @@ def test_mentions_stay_on_their_words(lengths):
         [words((0, 2), "The man"), his],
         [f"{his} old {words((5, 6), 'keys')}", "They"],
     ]
+
+
+def test_an_excerpt_keeps_the_labels_that_fit_in_it(parser):
+    doc = marked(parser, "[Ann]1 met [Bo]2. [She]1 gave [him]2 [her]1 key.")
+    assert texts(excerpt(doc, 4, len(doc))) == [["She", "her"]]
+
+
+@given(st.integers(0, 999))
+def test_excerpts_are_short_and_their_labels_stay_on_their_words(parser, seed):
+    doc = marked(parser.make_doc, "[Ann]1, a nurse, lost [her]1 key. We waited. " * 20)
+    parts = list(excerpts(doc, 0.5, random.Random(seed)))
+    assert 0 < sum(map(len, parts)) < 0.7 * len(doc)
+    for part in parts:
+        assert sum(token.lower_ in ("ann", "we") for token in part) <= 5
+        assert {word.lower() for cluster in texts(part) for word in cluster} <= {"ann", "her"}

@@ -5,26 +5,17 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
-from typer.testing import CliRunner
+from conftest import ROOT, acncr
 
 from spacy_acncr.batch import workers
 from spacy_acncr.batch.jobs import MAX_CHARACTERS
-from spacy_acncr.cli import app
 from spacy_acncr.english.lm import LanguageModel
 
 TEXT, RESOLVED = "Zoë met Tom.\nHe lost his keys.\n", "Zoë met Tom.\nTom lost Tom's keys.\n"
 SAMPLE = ROOT / "assets" / "sample.conllu"
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch, adaptive):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("spacy_acncr.batch.jobs.load_pipeline", lambda model: adaptive)
-
-
-def acncr(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 
 def mentions(record, field="text"):

@@ -83,6 +83,12 @@ def test_layout_changes_no_cluster_and_no_score(either, layout):
     assert [c.scores for c in doc._.coref.clusters] == [c.scores for c in clean._.coref.clusters]
 
 
+def test_layout_changes_no_tag_of_a_contraction(parser):
+    text = "I don't think she's gonna win it, y'all."
+    wrapped = read_text(parser(text.replace(" win", "\nwin")), parser).doc
+    assert [(t.tag_, t.head.i) for t in wrapped] == [(t.tag_, t.head.i) for t in parser(text)]
+
+
 def test_a_heading_is_not_joined_to_the_next_mention(either):
     assert texts(either("Chapter One\n\nMaria lost her keys.")) == [["Maria", "her"]]
 
@@ -178,7 +184,7 @@ def test_a_blank_pipeline_works_and_warns_once():
     assert sum("without a dependency parse" in str(w.message) for w in caught) == 1
     assert texts(docs[1], "mine") == [["Maria", "She"], ["a bicycle", "it"]]
     assert docs[1]._.coref.clusters == []
-    assert Coref(docs[1], prefix="mine").resolve().endswith("Maria rides a bicycle.")
+    assert Coref(docs[1], prefix="mine").resolve().endswith("Maria rides the bicycle.")
 
 
 def test_the_adaptive_resolver_needs_a_parse_and_uses_a_given_one(parser):

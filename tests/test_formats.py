@@ -3,7 +3,7 @@ import json
 import pytest
 import spacy
 import udapi
-from conftest import ROOT, texts
+from conftest import ROOT, acncr, marked, texts
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -147,3 +147,79 @@ def test_the_public_corpora(data):
     (litbank,) = read(path, Format.CONLL)
     mentions = sum(map(len, read_clusters(litbank)))
     assert mentions == sum(line.split("\t")[-1].count("(") for line in path.open() if "\t" in line)
+
+
+def test_the_three_columns_that_ontogum_publishes(tmp_path):
+    rows = "0\tNew York\t(1)\n1\tgrew\t_\n2\tits\t(2(1)\n3\t7\t2)\n"
+    (tmp_path / "a").write_text(f"# begin document \n{rows}# end document\n")
+    (doc,) = read(tmp_path / "a", Format.CONLL)
+    assert texts(doc) == [["New York", "its"], ["its 7"]]
+
+
+def test_the_fields_of_an_entity_are_in_the_files_order(tmp_path):
+    rows = [(1, "Ida", "Entity=(person-1"), (2, "Moss", "Entity=person-1)")]
+    rows += [(3, "Bo", "Entity=(person-2)"), (4, "her", "Entity=(person-1)")]
+    later = "\n# newdoc id = b\n" + conllu(*rows)
+    (tmp_path / "a").write_text("# global.Entity = entity-GRP\n" + conllu(*rows) + later)
+    docs = read(tmp_path / "a", Format.CONLLU)
+    assert list(map(texts, docs)) == [[["Ida Moss", "her"], ["Bo"]]] * 2
+
+
+def heads(docs, path):
+    write_chunks(write_docs(docs, Format.CONLLU), path)
+    entities = udapi.Document(str(path)).coref_entities
+    return [[mention.head.form for mention in entity.mentions] for entity in entities]
+
+
+def test_conllu_has_syntactic_heads_and_ids_that_are_unique_in_the_file(tmp_path, parser):
+    docs = [marked(parser, "[The old owner of the mill]1 sold [his]1 land.")] * 2
+    assert heads(docs, tmp_path / "a.conllu") == [["owner", "his"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("named", "tree", "head"), [("-1", "_", "a"), ("-3", "_", "c"), ("", "2", "b")]
+)
+def test_the_heads_that_we_read_are_kept(tmp_path, named, tree, head):
+    rows = [
+        (1, "a", tree, f"Entity=(e1-{named}"),
+        (2, "b", tree.replace("2", "0"), "_"),
+        (3, "c", tree, "Entity=e1)"),
+    ]
+    lines = "".join(
+        f"{n}\t{word}\t_\t_\t_\t_\t{above}\t_\t_\t{misc}\n" for n, word, above, misc in rows
+    )
+    (tmp_path / "a").write_text("# global.Entity = eid-etype-head\n" + lines)
+    write_chunks(write_docs(read(tmp_path / "a", Format.CONLLU), Format.DOCBIN), tmp_path / "b")
+    assert heads(read(tmp_path / "b", Format.DOCBIN), tmp_path / "c.conllu") == [[head]]
+
+
+def test_wordpieces_are_joined(tmp_path):
+    record = {
+        "sentences": [["[CLS]", "Il", "##se", "ran", ".", "[SEP]"], ["[CLS]", "She", "[SEP]"]],
+        "speakers": [["[SPL]", *"AAAA", "[SPL]"], ["[SPL]", "B", "[SPL]"]],
+        "subtoken_map": [0, 0, 0, 1, 2, 2, 2, 3, 3],
+        "sentence_map": [0, 0, 0, 0, 0, 0, 1, 1, 1],
+        "clusters": [[[1, 2], [7, 7]]],
+    }
+    (tmp_path / "a").write_text(json.dumps(record))
+    (doc,) = read(tmp_path / "a", Format.JSONLINES)
+    assert [sentence.text for sentence in doc.sents] == ["Ilse ran .", "She"]
+    assert [turn.label_ for turn in doc.spans["speakers"]] == ["A", "B"]
+    assert texts(doc) == [["Ilse", "She"]]
+
+
+def test_conll_parts_pair_with_e2e_corefs_keys(tmp_path):
+    parts = [conll("(1)", "(1)"), conll("(1)", "-", "(1)").replace("000", "001")]
+    (tmp_path / "a.conll").write_text("".join(parts))
+    records = [
+        {
+            "doc_key": f"d_{n}",
+            "tokens": ["w0", "w1", "w2"][: n + 2],
+            "clusters": [[[0, 0], [n + 1] * 2]],
+        }
+        for n in (1, 0)
+    ]
+    (tmp_path / "b.jsonl").write_text("\n".join(map(json.dumps, records)))
+    for pair in (("a.conll", "b.jsonl"), ("b.jsonl", "a.conll")):
+        result = acncr("score", *(tmp_path / name for name in pair), "--json")
+        assert json.loads(result.stdout)["CoNLL"]["f"] == 1

@@ -14,6 +14,7 @@ from conftest import ROOT, STORY, texts, with_component
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.neutral import NeutralPronouns
 from spacy_acncr.files import replacing
+from spacy_acncr.rules.constraints import NO_CONSTRAINTS
 from spacy_acncr.storage import FORMAT_VERSION, PRETRAINED
 
 ARPA = """\\data\\
@@ -111,11 +112,14 @@ for name in ("en-fast", {str(tmp_path / "mine")!r}):
 def test_weights_of_an_earlier_format_give_the_clusters_that_they_gave(version, tmp_path):
     folder = ROOT / "tests" / "cases" / f"format-{version}"
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
-    nlp = with_component("acncr", pretrained=str(folder), precision="float32")
+    # The rules that came with format 4 correct some links of the earlier weights.
+    rules = {"@misc": "acncr.Constraints.v1"} | vars(NO_CONSTRAINTS) | {"identity": True}
+    config = {"precision": "float32"} | ({"constraints": rules} if version < 4 else {})
+    nlp = with_component("acncr", pretrained=str(folder), **config)
     nlp.get_pipe("acncr").to_disk(tmp_path / "again")
     for pipeline in (
         nlp,
-        with_component("acncr", pretrained=str(tmp_path / "again"), precision="float32"),
+        with_component("acncr", pretrained=str(tmp_path / "again"), **config),
     ):
         assert texts(pipeline(expected["text"])) == expected["clusters"]
     scores = [score for c in nlp(expected["text"])._.coref.clusters for score in c.scores]
@@ -134,7 +138,7 @@ def edit_meta(folder, **changes):
         (lambda f: os.truncate(f / "weights.safetensors", 999), "safetensors fails its checksum"),
         (lambda f: (f / "meta.json").write_text("{"), "meta.json is not a JSON object"),
         (lambda f: edit_meta(f, format_version=99), "format version 99"),
-        (lambda f: edit_meta(f, encoder_fingerprint="0"), "is a different one"),
+        (lambda f: edit_meta(f, encoder_fingerprint="0"), "has other weights"),
         (lambda f: edit_meta(f, encoder_files=["encoder/config.json"]), "config.json is missing"),
         (shutil.rmtree, "No weights named"),
     ],

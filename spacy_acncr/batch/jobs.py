@@ -14,7 +14,9 @@ from ..doc.parsing import syntax_pipes
 from ..doc.reading import annotate
 from ..formats.jsonlines import check_unicode
 from ..pipeline.base import CorefPipe
-from ..views.coref import Coref
+from ..views.cluster import Cluster
+from ..views.coref import Coref, names_in
+from ..views.cutting import cut_up
 
 MAX_CHARACTERS = 4_000_000
 """War and Peace has about 3,200,000."""
@@ -54,10 +56,15 @@ class Job:
     nouns: bool = False
     min_confidence: float = 0.0
     prefix: str = ""
+    parts: bool = False
+    entities: bool = False
+    chunk_size: int | None = None
 
     @property
     def added(self) -> list[str]:
-        return [self.prefix + name for name in ("resolved", "clusters", "scores")]
+        names = ["resolved", "clusters", "scores"]
+        names += ["entities"] * self.entities + ["chunks"] * bool(self.chunk_size)
+        return [self.prefix + name for name in names]
 
     @cached_property
     def nlp(self) -> Language:
@@ -88,11 +95,24 @@ class Job:
             return self.nlp(doc)
 
     def rewrite(self, coref: Coref) -> str:
-        return coref.resolve(nouns=self.nouns, min_confidence=self.min_confidence)
+        return coref.resolve(nouns=self.nouns, parts=self.parts, min_confidence=self.min_confidence)
 
     def fields(self, text: str) -> dict[str, Any]:
         """The `added` fields of a record with this text."""
         coref = Coref(self.process(text))
         offsets = [[(m.start_char, m.end_char) for m in cluster] for cluster in coref.clusters]
-        values = (self.rewrite(coref), offsets, [cluster.scores for cluster in coref.clusters])
+        values = [self.rewrite(coref), offsets, [cluster.scores for cluster in coref.clusters]]
+        if self.entities:
+            values.append(list(map(_entity, range(len(offsets)), coref.clusters)))
+        if self.chunk_size:
+            values.append([self._chunk(coref, *cut) for cut in cut_up(coref.doc, self.chunk_size)])
         return dict(zip(self.added, values, strict=True))
+
+    def _chunk(self, coref: Coref, start: int, end: int) -> dict[str, Any]:
+        chunk = coref.chunk((start, end), min_confidence=self.min_confidence)
+        return {"text": chunk.text, "start": start, "end": end, "entities": names_in(chunk)}
+
+
+def _entity(place: int, cluster: Cluster) -> dict[str, Any]:
+    names = ("name", "aliases", "label", "kb_id")
+    return {"cluster": place} | {name: getattr(cluster, name) for name in names}

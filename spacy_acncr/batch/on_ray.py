@@ -29,6 +29,7 @@ from .workers import share_cores
 
 _JOB, _SUCCESS = "_job", "_SUCCESS"
 _RETRIES = 5
+_OPTIONAL = ("parts", "entities", "chunk_size")
 
 
 class _Worker:
@@ -72,7 +73,9 @@ def _columns(paths: list[Path], first: shards.Row) -> pa.Schema:
         if (suffix_of(path) == ".parquet") == isinstance(first.record, str):
             raise ValueError("for Parquet output, the input must be all Parquet or all JSON Lines.")
         try:
-            same = isinstance(first.record, str) or pq.read_schema(path).equals(columns)
+            same = isinstance(first.record, str) or shards.plain_columns(
+                pq.read_schema(path)
+            ).equals(columns)
         except (OSError, ValueError):
             continue  # it is reported when its turn comes
         if not same:
@@ -126,7 +129,9 @@ def resolve_on_ray(
     suffix = ".parquet" if parquet else ".jsonl"
     paths = [path.absolute() for path in paths]
     files = [(str(p), s.st_size, s.st_mtime_ns) for p in paths if p.exists() and (s := p.stat())]
-    _claim(folder, {"input": files, "job": asdict(job), "reader": reader, "format": suffix})
+    # Options that are off go unnamed, so a job that was begun without them can go on.
+    options = {k: v for k, v in asdict(job).items() if v or k not in _OPTIONAL}
+    _claim(folder, {"input": files, "job": options, "reader": reader, "format": suffix})
     done = {part.name for part in folder.glob(f"part-*{suffix}")}
 
     def cut(file: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,8 @@
 """JSON Lines and Parquet in small shards, each of which becomes one part of the output."""
 
 import json
+import math
+from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,11 +17,23 @@ from .texts import extend, read_jsonl
 
 MAX_CHARACTERS, MAX_RECORDS = 50_000, 500
 """A shard ends when it has either. That is about 15 seconds of work for en-base."""
-ADDED_TYPES = (
-    pa.string(),
-    pa.list_(pa.list_(pa.list_(pa.int64()))),
-    pa.list_(pa.list_(pa.float64())),
-)
+_TEXT, _NUMBER = pa.string(), pa.int64()
+_ENTITY = {
+    "cluster": _NUMBER,
+    "name": _TEXT,
+    "aliases": pa.list_(_TEXT),
+    "label": _TEXT,
+    "kb_id": _TEXT,
+}
+_CHUNK = {"text": _TEXT, "start": _NUMBER, "end": _NUMBER, "entities": pa.list_(_TEXT)}
+_ADDED_TYPES = {
+    "resolved": _TEXT,
+    "clusters": pa.list_(pa.list_(pa.list_(_NUMBER))),
+    "scores": pa.list_(pa.list_(pa.float64())),
+    "entities": pa.list_(pa.struct(_ENTITY)),
+    "chunks": pa.list_(pa.struct(_CHUNK)),
+}
+_VIEWS = {pa.string_view(): _TEXT, pa.binary_view(): pa.binary()}
 OTHER_FIELDS = "other_fields"
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
@@ -55,7 +69,8 @@ class Reader(NamedTuple):
                 raise ValueError(f'no column "{self.field}"; name the text\'s column with --field')
             if taken := [name for name in self.added if name in names]:
                 raise ValueError(f'the column "{taken[0]}" would be overwritten; give --prefix')
-            batches = file.iter_batches(MAX_RECORDS)
+            columns = plain_columns(file.schema_arrow)
+            batches = (batch.cast(columns) for batch in file.iter_batches(MAX_RECORDS))
             rows = (batch.take([i]) for batch in batches for i in range(len(batch)))
             for number, row in enumerate(rows, 1):
                 try:
@@ -83,6 +98,33 @@ class Reader(NamedTuple):
             yield rows, list(map(str, faults))
 
 
+def plain_columns(schema: pa.Schema) -> pa.Schema:
+    """One row of a dictionary or a view holds the values of all, so each becomes its plain type."""
+    return pa.schema(map(_plain, schema))
+
+
+def _plain(field: pa.Field) -> pa.Field:
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    if pa.types.is_struct(kind):
+        kind = pa.struct(map(_plain, kind))
+    elif pa.types.is_list(kind):
+        kind = pa.list_(_plain(kind.value_field))
+    elif pa.types.is_large_list(kind):
+        kind = pa.large_list(_plain(kind.value_field))
+    return field.with_type(_VIEWS.get(kind, kind))
+
+
+def _as_json(value: Any) -> Any:
+    """JSON has no bytes, infinity or NaN, which is how many tables spell a missing number."""
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def _values(record: str | pa.RecordBatch) -> dict[str, Any]:
     return json.loads(record) if isinstance(record, str) else record.to_pylist()[0]
 
@@ -91,9 +133,7 @@ def as_jsonl(results: list[tuple[Row, dict[str, Any]]]) -> bytes:
     def line(record: str | pa.RecordBatch) -> str:
         if isinstance(record, str):
             return record
-        # JSON has no NaN, which is how many tables spell a missing number.
-        values = {k: None if v != v else v for k, v in _values(record).items()}
-        return json.dumps(values, ensure_ascii=False, default=str)
+        return json.dumps(_as_json(_values(record)), ensure_ascii=False, default=str)
 
     return "".join(extend(line(row.record), fields) for row, fields in results).encode()
 
@@ -119,14 +159,20 @@ def _fitted(row: Row, columns: pa.Schema) -> pa.RecordBatch:
         except (ValueError, TypeError, OverflowError):
             fits = False
         (own if fits else other)[name] = value
-    rest = {OTHER_FIELDS: json.dumps(other) if other else None}
+    rest = {OTHER_FIELDS: json.dumps(_as_json(other)) if other else None}
     return pa.RecordBatch.from_pylist([own | rest], columns)
+
+
+def added_type(name: str) -> pa.DataType:
+    """That of a field that a Job adds, under any prefix."""
+    return next(kind for ending, kind in _ADDED_TYPES.items() if name.endswith(ending))
 
 
 def as_parquet(results: list[tuple[Row, dict[str, Any]]], columns: pa.Schema) -> bytes:
     table = pa.Table.from_batches([_fitted(row, columns) for row, _ in results], columns)
-    for name, kind in zip(results[0][1], ADDED_TYPES, strict=True):
-        table = table.append_column(name, pa.array([fields[name] for _, fields in results], kind))
+    for name in results[0][1]:
+        values = [fields[name] for _, fields in results]
+        table = table.append_column(name, pa.array(values, added_type(name)))
     sink = pa.BufferOutputStream()
     pq.write_table(table.combine_chunks(), sink)
     return sink.getvalue().to_pybytes()

@@ -1,13 +1,15 @@
-"""The input of `acncr resolve`: plain texts, and texts in JSON Lines."""
+"""The input of `acncr resolve`: plain texts, and texts in JSON or in a table."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..formats.jsonlines import check_unicode, objects
+from ..formats.json_objects import objects
+from ..formats.jsonlines import check_unicode
 from ..formats.records import FormatError, Report
-from ..formats.streams import encoding_fault, name_of, open_text, read_lines
+from ..formats.streams import name_of, read_lines, read_whole, suffix_of
+from ..formats.tables import Sheet, read_table
 from .jobs import MAX_CHARACTERS, TOO_LONG, check_text
 
 
@@ -16,6 +18,9 @@ class Input(NamedTuple):
     text: str
     record: str
     """A JSON object as text, which the output extends."""
+    sheet: Sheet | None = None
+    cells: tuple[str, ...] = ()
+    """If it is a row of a table."""
 
 
 def extend(record: str, fields: dict[str, Any]) -> str:
@@ -24,11 +29,7 @@ def extend(record: str, fields: dict[str, Any]) -> str:
 
 
 def read_plain(path: Path, encoding: str) -> Iterator[Input]:
-    source = name_of(path)
-    with open_text(path, encoding) as file:
-        text = file.read(MAX_CHARACTERS + 1)
-    if fault := encoding_fault(text, source, encoding):
-        raise fault
+    source, text = name_of(path), read_whole(path, encoding, MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
         raise FormatError(source, None, TOO_LONG)
     yield Input(source, text, json.dumps({"id": source, "text": text}, ensure_ascii=False))
@@ -50,8 +51,38 @@ def read_jsonl(
             text = check_text(text, field)
             if taken := [key for key in added if key in record]:
                 raise ValueError(f'the field "{taken[0]}" would be overwritten; give --prefix')
-            found = Input(check_unicode(str(name)), text, line.strip())
+            found = Input(check_unicode(str(name)), text, line)
         except ValueError as error:
             report(FormatError(source, number, str(error)))
         else:
             yield found
+
+
+def read_rows(
+    path: Path, encoding: str, field: str, added: list[str], report: Report
+) -> tuple[Sheet, list[Input]]:
+    """The same for CSV and TSV."""
+    source, whole = name_of(path), read_whole(path, encoding, keep_bom=True)
+    sheet, column, rows = read_table(whole, source, field, tabs=suffix_of(path) == ".tsv")
+    if taken := [name for name in added if name in sheet.columns]:
+        raise FormatError(source, 1, f'the column "{taken[0]}" would be overwritten; give --prefix')
+    width, found = len(sheet.columns), []
+    # A JSON object needs a key of its own for each cell.
+    keys = [
+        name if name and name not in sheet.columns[:i] else f"{name}_{i + 1}"
+        for i, name in enumerate(sheet.columns)
+    ]
+    for line, row in rows:
+        cells = (*row, *[""] * width)[:width]
+        if any(row[width:]):
+            report(FormatError(source, line, f"the row has {len(row)} cells for {width} columns"))
+        elif len(cells[column]) > MAX_CHARACTERS:
+            report(FormatError(source, line, TOO_LONG))
+        else:
+            record = dict(zip(keys, cells, strict=True))
+            name, text = (
+                record.get("id") or f"{source}:{line}",
+                json.dumps(record, ensure_ascii=False),
+            )
+            found.append(Input(name, cells[column], text, sheet, cells))
+    return sheet, found

@@ -18,7 +18,7 @@ from ..files import replacing
 from ..formats import Format, read_docs
 from ..formats.records import FormatError
 from ..formats.streams import name_of, read_lines, suffix_of
-from .common import Encoding, Faults, Model, expand
+from .common import Encoding, Faults, Model, check_output, expand
 
 _PASSAGE = 1000
 """Lines are joined, since they may be hard-wrapped, until a sentence ends past this length."""
@@ -77,9 +77,13 @@ def build_lm(
 
     Example: acncr build-lm reports/ -o reports.kenlm
     """
-    find_tools()
     faults = Faults()
     paths = expand(inputs, lambda path: suffix_of(path) in (".txt", ".md", ".spacy"), faults)
+    for path in filter(None, (output, words)):
+        check_output(path, paths)
+    if words and words.resolve() == output.resolve():
+        raise typer.BadParameter("--words and --output name one file; name two.")
+    find_tools()
     nlp = load_pipeline(model, exclude=["ner"])
     tuples, miner, count = TupleCounts(), Miner(), 0
     with tqdm(

@@ -1,5 +1,7 @@
 """What the subcommands share: options, finding inputs, and reporting faults."""
 
+import os
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -12,8 +14,9 @@ from spacy.vocab import Vocab
 from tqdm import tqdm
 
 from ..formats import Format, format_of, read_docs
+from ..formats.jsonlines import USUAL_FIELDS, Fields
 from ..formats.records import FormatError
-from ..formats.streams import name_of
+from ..formats.streams import STANDARD, name_of, suffix_of
 
 Item = TypeVar("Item")
 
@@ -75,13 +78,42 @@ def expand(paths: Iterable[Path], wanted: Callable[[Path], object], faults: Faul
     return files
 
 
+def _identity(path: Path, stream: int) -> tuple[int, int] | None:
+    """What every spelling of a regular file has in common. "-" is the file behind this stream."""
+    try:
+        status = os.stat(stream if path == STANDARD else path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def check_output(output: Path | None, inputs: Iterable[Path]) -> None:
+    """`inputs` are files, with the folders expanded."""
+    if own := _identity(output or STANDARD, 1):
+        for path in inputs:
+            if _identity(path, 0) == own:
+                raise typer.BadParameter(
+                    f"the output is also an input, {name_of(path)}. Name another output, outside "
+                    "the input's folders, or delete this one if an earlier run wrote it."
+                )
+
+
+def corpus_files(paths: Iterable[Path], form: Format | None, faults: Faults) -> list[Path]:
+    return expand(paths, lambda p: format_of(p) and form in (None, format_of(p)), faults)
+
+
 def read_corpus(
-    paths: Iterable[Path], form: Format | None, encoding: str, faults: Faults, option: str
+    paths: Iterable[Path],
+    form: Format | None,
+    encoding: str,
+    faults: Faults,
+    fields: Fields = USUAL_FIELDS,
 ) -> Iterator[Doc]:
-    """The Docs of corpus files and folders. `option` is the flag that names their format."""
+    """The Docs of corpus files and folders."""
     vocab: Vocab = spacy.blank("en").vocab
-    for path in expand(paths, lambda p: format_of(p) and form in (None, format_of(p)), faults):
-        if known := form or format_of(path):
-            yield from read_docs(path, known, vocab, faults, encoding)
+    for path in corpus_files(paths, form, faults):
+        known = Format.JSONLINES if suffix_of(path) == ".json" else format_of(path)
+        if known := form or known:
+            yield from read_docs(path, known, vocab, faults, encoding, fields)
         else:
-            faults(FormatError(name_of(path), None, f"cannot tell its format; give {option}"))
+            faults(FormatError(name_of(path), None, "cannot tell its format; give --from"))

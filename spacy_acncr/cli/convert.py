@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from ..formats import Format, format_of, write_docs
+from ..formats.jsonlines import Fields
 from ..formats.streams import write_chunks
-from .common import Encoding, Faults, read_corpus
+from .common import Encoding, Faults, check_output, corpus_files, read_corpus
 
 
 def convert(
@@ -18,6 +19,8 @@ def convert(
     ] = None,
     to: Annotated[Format | None, typer.Option(help="Output format, likewise.")] = None,
     encoding: Encoding = "utf-8",
+    field: Annotated[str, typer.Option(help="The field of a jsonlines record's text.")] = "text",
+    prefix: Annotated[str, typer.Option(help='What stands before its field "clusters".')] = "",
 ) -> None:
     """Convert a corpus between CoNLL-2012, CoNLL-U, jsonlines and DocBin.
 
@@ -37,6 +40,8 @@ def convert(
         # As after `acncr convert *.conllu`, where the last input would be taken for the output.
         raise typer.BadParameter(f"{output} exists and is of the inputs' format; name a new file.")
     faults = Faults()
-    docs = read_corpus(inputs, source, encoding, faults, "--from")
+    paths = corpus_files(inputs, source, faults)
+    check_output(output, paths)
+    docs = read_corpus(paths, source, encoding, faults, Fields(field, prefix))
     write_chunks(write_docs(faults.guard(docs), form), output)
     faults.exit_if_any()

@@ -9,32 +9,20 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from spacy.tokens import DocBin
 from tqdm import tqdm
 
+from ..batch import outputs
 from ..batch.jobs import Job
-from ..batch.texts import Input, extend, read_jsonl, read_plain
+from ..batch.outputs import JSONL_ENDINGS, OWN_SHEET, RECORDS, TABLES, Output, output_for
+from ..batch.texts import Input, read_jsonl, read_plain, read_rows
 from ..batch.workers import in_workers
-from ..formats import Format, format_of, write_records
-from ..formats.records import ID_KEY, FormatError, Record
-from ..formats.streams import STANDARD, suffix_of, write_chunks
-from ..views import html
-from ..views.coref import Coref
-from .common import Encoding, Faults, Model, expand
+from ..formats.records import FormatError
+from ..formats.streams import STANDARD, name_of, suffix_of, write_chunks
+from ..formats.tables import Sheet
+from .common import Encoding, Faults, Model, check_output, expand
 
-_JSONL = (".jsonl", ".ndjson", ".jsonlines")
 _PARQUET = ".parquet"
-_IN_FOLDERS = (".txt", ".text", ".md", *_JSONL)
-
-
-class Output(StrEnum):
-    TEXT = "text"
-    JSONL = "jsonl"
-    CONLL = "conll"
-    CONLLU = "conllu"
-    DOCBIN = "docbin"
-    HTML = "html"
-    PARQUET = "parquet"
+_IN_FOLDERS = (".txt", ".text", ".md", *JSONL_ENDINGS)
 
 
 class Resolver(StrEnum):
@@ -42,53 +30,12 @@ class Resolver(StrEnum):
     ADAPTIVE = "acncr_adaptive"
 
 
-def _output_for(path: Path | None) -> Output:
-    if path is None:
-        return Output.TEXT
-    if suffix_of(path) in (".html", ".htm"):
-        return Output.HTML
-    if suffix_of(path) == _PARQUET:
-        return Output.PARQUET
-    return Output.JSONL if suffix_of(path) in _JSONL else Output(format_of(path) or "text")
-
-
-def _result(job: Job, form: Output, item: Input) -> Any:
-    """As much of the output as one text decides, in a form that a worker can send."""
-    if form == Output.JSONL:
-        return extend(item.record, job.fields(item.text))
-    doc = job.process(item.text)
-    doc.user_data[ID_KEY] = item.id
-    if form == Output.TEXT:
-        return job.rewrite(Coref(doc))
-    if form == Output.HTML:
-        return Coref(doc)._html(item.id)
-    if form == Output.DOCBIN:
-        return DocBin(docs=[doc], store_user_data=True)
-    return Record.from_doc(doc)
-
-
-def _chunks(results: Iterable[Any], form: Output, *, exact: bool) -> Iterator[str | bytes]:
-    if form == Output.TEXT:
-        yield from (text if exact or text.endswith("\n") else text + "\n" for text in results)
-    elif form == Output.JSONL:
-        yield from results
-    elif form == Output.HTML:
-        yield from html.page(results)
-    elif form == Output.DOCBIN:
-        joined = DocBin(store_user_data=True)
-        for docs in results:
-            joined.merge(docs)
-        yield joined.to_bytes()
-    else:
-        yield from write_records(results, Format(form))
-
-
 def resolve(
     files: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="Text files, JSON Lines files, or folders of *.txt, *.md and *.jsonl. "
-            "None, or -, is standard input.",
+            help="Text, Markdown, JSON Lines, JSON, CSV or TSV files, or folders of *.txt, *.md "
+            "and *.jsonl. None, or -, is standard input.",
             show_default=False,
         ),
     ] = None,
@@ -97,21 +44,38 @@ def resolve(
     ] = None,
     form: Annotated[
         Output | None,
-        typer.Option("--format", "-f", help="Default: as the output's name tells, or else text."),
+        typer.Option(
+            "--format",
+            "-f",
+            help="Default: as the output's name tells; or else jsonl with --entities or "
+            "--chunk-size, a table for a table, and text for the rest.",
+        ),
     ] = None,
     field: Annotated[
         str | None,
         typer.Option(
-            help="Read every input as JSON Lines, with the text in this field. "
-            'Without it, *.jsonl is read with the field "text".'
+            help='The field or column of the text; the default is "text". With it, every input '
+            "but *.csv and *.tsv is read as JSON."
         ),
     ] = None,
     prefix: Annotated[
-        str, typer.Option(help='Put before the added fields "resolved", "clusters" and "scores".')
+        str, typer.Option(help='Put before the names of the added fields, such as "resolved".')
     ] = "",
     nouns: Annotated[bool, typer.Option("--nouns", help="Replace noun mentions too.")] = False,
+    parts: Annotated[
+        bool, typer.Option("--parts", help='Replace a "they" that has several antecedents too.')
+    ] = False,
+    entities: Annotated[
+        bool, typer.Option("--entities", help="Add each cluster's name, aliases, label and kb_id.")
+    ] = False,
+    chunk_size: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Add chunks that stand alone, each from this many characters at most."
+        ),
+    ] = None,
     min_confidence: Annotated[
-        float, typer.Option(min=0, max=1, help="Replace only mentions linked this surely.")
+        float, typer.Option(min=0, max=1, help="Make only the replacements that are this sure.")
     ] = 0.0,
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, help="Higher gives fewer, surer links.")
@@ -155,6 +119,7 @@ def resolve(
     Examples:
       echo "Ana lost her keys." | acncr resolve
       acncr resolve chapter.txt -o chapter.html
+      acncr resolve docs/ --chunk-size 800 --entities -o chunks.jsonl
       acncr resolve news.jsonl --field body -f jsonl --workers 4
       acncr resolve corpus/ --ray --pretrained en-fast -o resolved.parquet
     """
@@ -168,6 +133,9 @@ def resolve(
         nouns=nouns,
         min_confidence=min_confidence,
         prefix=prefix,
+        parts=parts,
+        entities=entities,
+        chunk_size=chunk_size,
     )
     faults = Faults()
     if ray:
@@ -175,29 +143,71 @@ def resolve(
             job, files or [STANDARD], output, form, field, encoding, ray_address, workers, faults
         )
         return faults.exit_if_any()
-    form = form or _output_for(output)
     paths = expand(files or [STANDARD], lambda path: suffix_of(path) in _IN_FOLDERS, faults)
-    if form == Output.PARQUET or _PARQUET in map(suffix_of, paths):
-        raise typer.BadParameter("Parquet needs --ray.")
-    plain = {path for path in paths if field is None and suffix_of(path) not in _JSONL}
-
-    def inputs() -> Iterator[Input]:
-        for path in paths:
-            try:
-                if path in plain:
-                    yield from read_plain(path, encoding)
-                else:
-                    taken = job.added if form == Output.JSONL else []
-                    yield from read_jsonl(path, encoding, field or "text", taken, faults)
-            except FormatError as error:
-                faults(error)
-
-    total = len(paths) if len(plain) == len(paths) else None
-    work, items = partial(_result, job, form), faults.guard(inputs())
+    check_output(output, paths)
+    form = _format(job, form or output_for(output), paths)
+    sheets: list[Sheet] = []
+    items = faults.guard(_inputs(job, form, paths, field, encoding, sheets, faults))
+    work = partial(outputs.result, job, form)
     results = in_workers(work, items, workers) if workers and workers > 1 else map(work, items)
+    total = len(paths) if all(_kind(path, field) == Output.TEXT for path in paths) else None
     progress = tqdm(results, total=total, unit=" texts", disable=None, leave=False)
-    write_chunks(_clear_of(progress, _chunks(progress, form, exact=total == 1)), output)
+    chunks: Iterable[str | bytes] = (
+        outputs.table(progress, sheets, job.added[0], form == Output.TSV)
+        if form in TABLES
+        else outputs.joined(progress, form, exact=total == 1)
+    )
+    write_chunks(_clear_of(progress, chunks), output)
     faults.exit_if_any()
+
+
+def _kind(path: Path, field: str | None) -> Output:
+    """How a file is read."""
+    named = output_for(path)
+    if named in TABLES:
+        return named
+    return Output.JSONL if field is not None or named in RECORDS else Output.TEXT
+
+
+def _format(job: Job, asked: Output | None, paths: list[Path]) -> Output:
+    if asked == Output.PARQUET or _PARQUET in map(suffix_of, paths):
+        raise typer.BadParameter("Parquet needs --ray.")
+    if job.entities or job.chunk_size:
+        if asked not in (None, *RECORDS):
+            raise typer.BadParameter("--entities and --chunk-size add JSON fields: give -f jsonl.")
+        return asked or Output.JSONL
+    kinds = [_kind(path, None) for path in paths]
+    return asked or (kinds[0] if kinds and set(kinds) <= set(TABLES) else Output.TEXT)
+
+
+def _inputs(
+    job: Job,
+    form: Output,
+    paths: list[Path],
+    field: str | None,
+    encoding: str,
+    sheets: list[Sheet],
+    faults: Faults,
+) -> Iterator[Input]:
+    """Adds each file's columns to `sheets`. A table can only hold files with the first one's."""
+    added = job.added if form in RECORDS else job.added[:1] if form in TABLES else []
+    for path in paths:
+        items: Iterable[Input]
+        try:
+            if (kind := _kind(path, field)) in TABLES:
+                sheet, rows = read_rows(path, encoding, field or "text", added, faults)
+                items = (row for row in rows if form in TABLES or any(row.cells))
+            elif kind == Output.TEXT:
+                sheet, items = OWN_SHEET, read_plain(path, encoding)
+            else:
+                sheet, items = OWN_SHEET, read_jsonl(path, encoding, field or "text", added, faults)
+            sheets.append(sheet)
+            if form in TABLES and sheet.columns != sheets[0].columns:
+                problem = "it has other columns than the first file; resolve it alone, or to jsonl"
+                raise FormatError(name_of(path), None, problem)
+            yield from items
+        except FormatError as error:
+            faults(error)
 
 
 def _on_ray(
@@ -215,12 +225,16 @@ def _on_ray(
         raise typer.BadParameter("--ray needs the extra: pip install 'spacy-acncr[ray]'")
     if output is None or STANDARD in (output, *files):
         raise typer.BadParameter("--ray reads files, and writes a file or folder: give --output.")
-    one_file = _output_for(output) != Output.TEXT
-    form = form or (_output_for(output) if one_file else Output.JSONL)
-    paths = expand(files, lambda path: suffix_of(path) in (*_JSONL, _PARQUET), faults)
+    # A folder's name may end in anything but the formats' own endings.
+    one_file = output_for(output) not in (None, Output.TEXT)
+    form = form or (output_for(output) if one_file else Output.JSONL)
+    paths = expand(files, lambda path: suffix_of(path) in (*JSONL_ENDINGS, _PARQUET), faults)
+    if any(output.resolve() in (path.resolve(), *path.resolve().parents) for path in files):
+        raise typer.BadParameter("the output is or holds an input. Name another output.")
     paths = [path for path in paths if output.resolve() not in path.resolve().parents]
     paths = [path for path in paths if path.parent.name != f"{output.name}.parts"]
-    known = field or all(suffix_of(path) in (*_JSONL, _PARQUET) for path in paths)
+    check_output(output, paths)
+    known = all(_kind(p, field) == Output.JSONL or suffix_of(p) == _PARQUET for p in paths)
     if form not in (Output.JSONL, Output.PARQUET) or not known:
         raise typer.BadParameter("--ray reads and writes only JSON Lines and Parquet.")
     from ..batch.on_ray import resolve_on_ray

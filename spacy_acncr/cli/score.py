@@ -17,6 +17,7 @@ from ..evaluation.error_analysis import GOLD, KINDS, Table, by_word, format_erro
 from ..evaluation.metrics import add_up
 from ..evaluation.scorer import count_document, format_table, locate, report
 from ..formats import Format
+from ..formats.conll2012 import e2e_id
 from ..formats.records import ID_KEY, FormatError
 from ..formats.streams import name_of
 from .common import Encoding, Faults, read_corpus
@@ -28,6 +29,12 @@ def _pair(
     """By their ids where those are usable, and else by order."""
     key_ids, ids = ([doc.user_data.get(ID_KEY) for doc in docs] for docs in (keys, responses))
     distinct = all(all(names) and len(set(names)) == len(names) for names in (key_ids, ids))
+    if distinct and set(ids).isdisjoint(key_ids):  # a CoNLL file beside e2e-coref's jsonlines
+        e2e_keys, e2e_ids = ([e2e_id(str(name)) for name in names] for names in (key_ids, ids))
+        if set(ids) <= set(e2e_keys):
+            key_ids = list(e2e_keys)
+        else:
+            ids = list(e2e_ids)
     if distinct and set(ids) <= set(key_ids):
         by_id = dict(zip(ids, responses, strict=True))
         matched = [by_id.get(name) for name in key_ids]
@@ -92,7 +99,7 @@ def score(
     """
     faults = Faults()
     keys, responses = (
-        list(faults.guard(read_corpus([path], source, encoding, faults, "--from")))
+        list(faults.guard(read_corpus([path], source, encoding, faults)))
         for path in (key, response)
     )
     if not keys:

@@ -28,7 +28,7 @@ _EVALUATIONS, _WARM_UP = 4, 0.15
 
 def _corpus(path: Path, source: Format | None, encoding: str) -> bytes:
     faults = Faults()
-    docs = list(read_corpus([path], source, encoding, faults, "--from"))
+    docs = list(read_corpus([path], source, encoding, faults))
     faults.exit_if_any()
     if not any(len(cluster) > 1 for doc in docs for cluster in read_clusters(doc)):
         raise ValueError(f"{name_of(path)}: no document has a cluster of two mentions or more.")

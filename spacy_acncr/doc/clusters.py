@@ -1,7 +1,6 @@
 """The only reader and writer of clusters in `doc.spans`."""
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,8 +11,8 @@ from spacy.tokens import Doc, Span, SpanGroup
 from .text import Bounds
 
 DEFAULT_PREFIX = "coref"
-_ORIGIN = "acncr-"
-"""With a checksum of the words, the id of each span that we write."""
+_ORIGIN = "acncr@"
+"""With its start, the id of each span that we write. That tells how far it has been moved."""
 
 
 class Link(NamedTuple):
@@ -50,16 +49,15 @@ def _stored(doc: Doc, prefix: str) -> dict[int, SpanGroup]:
 def cluster_groups(doc: Doc, prefix: str = DEFAULT_PREFIX) -> dict[int, SpanGroup]:
     """Each cluster's span group by its number, in order.
 
-    `Doc.from_docs` joins the groups of one name. They are told apart again by their spans' ids.
+    `Doc.from_docs` joins the groups of one name. They are told apart again by their spans' shifts.
     """
     groups, parts = _stored(doc, prefix), []
     for group in groups.values():
         spans = [_checked(span) for span in group]
-        origins = dict.fromkeys(span.id for span in spans if span.id_.startswith(_ORIGIN))
-        if len(origins) > 1:
-            parts += [[span for span in spans if span.id == origin] for origin in origins]
-        else:
-            parts.append(spans)
+        by_shift: dict[int | None, list[Span]] = {}
+        for span in spans:
+            by_shift.setdefault(_shift(span), []).append(span)
+        parts += by_shift.values() if len(by_shift.keys() - {None}) > 1 else [spans]
     if len(parts) == len(groups):
         return groups
     ordered = sorted(filter(None, parts), key=lambda spans: (spans[0].start, -spans[0].end))
@@ -82,8 +80,13 @@ def _checked(span: Span) -> Span:
     return span
 
 
-def _origin(doc: Doc) -> str:
-    return f"{_ORIGIN}{zlib.crc32(doc.to_array('ORTH').tobytes()):08x}"
+def _span(doc: Doc, bounds: Bounds, number: int) -> Span:
+    return Span(doc, *bounds, str(number), span_id=f"{_ORIGIN}{bounds[0]}")
+
+
+def _shift(span: Span) -> int | None:
+    own = span.id in span.doc.vocab.strings and span.id_.startswith(_ORIGIN)
+    return span.start - int(span.id_.removeprefix(_ORIGIN)) if own else None
 
 
 def read_clusters(doc: Doc, prefix: str = DEFAULT_PREFIX) -> list[list[Bounds]]:
@@ -113,10 +116,10 @@ def write_clusters(
         doc.spans.pop(f"{prefix}_clusters_{number}", None)
     ordered = [sorted(set(cluster), key=text_order) for cluster in clusters]
     ordered = sorted(filter(None, ordered), key=lambda cluster: text_order(cluster[0]))
-    mentions, origin = [], _origin(doc)
+    mentions = []
     for number, cluster in enumerate(ordered, 1):
         key = f"{prefix}_clusters_{number}"
-        spans = [Span(doc, start, end, str(number), span_id=origin) for start, end in cluster]
+        spans = [_span(doc, bounds, number) for bounds in cluster]
         attrs: dict[str, object] = (
             {} if scores is None else {"scores": [scores[b] for b in cluster]}
         )
@@ -128,6 +131,18 @@ def write_clusters(
     doc.spans[f"{prefix}_mentions"] = mentions
 
 
+def write_heads(doc: Doc, heads: Mapping[Bounds, int]) -> None:
+    """Keep the heads that a corpus gives: each mention's start, end and head, in its cluster."""
+    for group in _stored(doc, DEFAULT_PREFIX).values():
+        bounds = ((span.start, span.end) for span in group)
+        if known := [[*mention, heads[mention]] for mention in bounds if mention in heads]:
+            group.attrs["heads"] = known
+
+
+def read_heads(group: SpanGroup) -> dict[Bounds, int]:
+    return {(start, end): head for start, end, head in group.attrs.get("heads", ())}
+
+
 def write_pairs(
     doc: Doc, key: str, other: str, found: Iterable[tuple[Bounds, list[Bounds]]]
 ) -> None:
@@ -136,10 +151,9 @@ def write_pairs(
     They are tied by their labels, which every way of storing a Doc keeps.
     """
     groups: dict[str, list[Span]] = {key: [], other: []}
-    origin = _origin(doc)
     for number, (bounds, belonging) in enumerate(found, 1):
-        groups[key].append(Span(doc, *bounds, str(number), span_id=origin))
-        groups[other] += [Span(doc, *own, str(number), span_id=origin) for own in belonging]
+        groups[key].append(_span(doc, bounds, number))
+        groups[other] += [_span(doc, own, number) for own in belonging]
     for name, spans in groups.items():
         doc.spans.pop(name, None)
         if spans:
@@ -147,10 +161,10 @@ def write_pairs(
 
 
 def read_pairs(doc: Doc, key: str, other: str) -> list[tuple[Span, list[Span]]]:
-    belonging: dict[tuple[int, int], list[Span]] = {}
+    belonging: dict[tuple[int, int | None], list[Span]] = {}
     for span in doc.spans.get(other, ()):
-        belonging.setdefault((span.label, span.id), []).append(_checked(span))
-    return [(_checked(s), belonging.get((s.label, s.id), [])) for s in doc.spans.get(key, ())]
+        belonging.setdefault((span.label, _shift(span)), []).append(_checked(span))
+    return [(_checked(s), belonging.get((s.label, _shift(s)), [])) for s in doc.spans.get(key, ())]
 
 
 def quote_keys(prefix: str) -> tuple[str, str]:

@@ -37,6 +37,9 @@ class Markup:
     rows: list[Offsets] = field(default_factory=list)
     """The rows of tables."""
     links: list[Offsets] = field(default_factory=list)
+    headings: list[Offsets] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    """The start of each block's first line, its marks included."""
 
     def __bool__(self) -> bool:
         return bool(self.hidden or self.atoms)
@@ -81,8 +84,9 @@ def read_markup(text: str) -> Markup:
         if block.map is None:
             continue
         start, end = starts[block.map[0]], starts[block.map[1]]
-        if block.type == "tr_open":
-            markup.rows.append((start, end))
+        markup.lines.append(start)
+        if block.type in ("tr_open", "heading_open"):
+            (markup.rows if block.type == "tr_open" else markup.headings).append((start, end))
         # Letters, licences and novels indent prose too.
         indented = block.type == "code_block" and not (certain or _CODE.search(block.content))
         if block.type == "inline" and block.content:

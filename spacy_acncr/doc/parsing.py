@@ -59,7 +59,7 @@ def parse(nlp: Language, doc: Doc, layout: Layout) -> Doc:
     for i in np.flatnonzero(own_tree | np.roll(own_tree, 1)).tolist():
         starts[i] = bool(marks[i] == 1)
 
-    array = _parse_words(nlp, layout, starts)
+    array = _parse_words(nlp, layout, starts, _norms(doc, layout))
     if changed.any():
         theirs = _rows_of(doc, layout)
         array[own_tree, _TREE] = theirs[own_tree, _TREE]
@@ -71,7 +71,14 @@ def parse(nlp: Language, doc: Doc, layout: Layout) -> Doc:
     return clean
 
 
-def _parse_words(nlp: Language, layout: Layout, starts: list[bool | None]) -> Any:
+def _norms(doc: Doc, layout: Layout) -> Any:
+    """The tokenizer gives "n't" the norm "not", which taggers read. 0 is the word's own."""
+    orths, norms = doc.to_array(["ORTH", "NORM"])[layout.source].T
+    same = np.array(list(map(doc.vocab.strings.add, layout.words)), dtype=np.uint64) == orths
+    return np.where(same, norms, 0).astype(np.uint64)
+
+
+def _parse_words(nlp: Language, layout: Layout, starts: list[bool | None], norms: Any) -> Any:
     words, cuts = layout.words, [0]
     for end in (*layout.breaks, len(words)):
         while end - cuts[-1] > PARSED_AT_ONCE:
@@ -81,7 +88,9 @@ def _parse_words(nlp: Language, layout: Layout, starts: list[bool | None]) -> An
             )
         cuts.append(end)
     parts = (
-        Doc(nlp.vocab, words[a:b], layout.spaces[a:b], sent_starts=[True, *starts[a + 1 : b]])
+        Doc(
+            nlp.vocab, words[a:b], layout.spaces[a:b], sent_starts=[True, *starts[a + 1 : b]]
+        ).from_array(["NORM"], norms[a:b])
         for a, b in pairwise(cuts)
     )
     parsed = nlp.pipe(parts, disable=_others(nlp), batch_size=8)
@@ -91,11 +100,12 @@ def _parse_words(nlp: Language, layout: Layout, starts: list[bool | None]) -> An
 def _stock(nlp: Language, doc: Doc) -> tuple[Any, set[Entity]]:
     """What the pipeline's tagger, parser and so on make of the Doc's own tokens."""
     words, spaces = strings(doc, "ORTH"), doc.to_array("SPACY").astype(bool).tolist()
-    arrays, entities = [], set()
+    norms, arrays, entities = doc.to_array("NORM"), [], set()
     for start in range(0, len(doc), PARSED_AT_ONCE):
         end = start + PARSED_AT_ONCE
         low, high = max(0, start - _MARGIN), end + _MARGIN
-        part = nlp(Doc(nlp.vocab, words[low:high], spaces[low:high]), disable=_others(nlp))
+        part = Doc(nlp.vocab, words[low:high], spaces[low:high])
+        part = nlp(part.from_array(["NORM"], norms[low:high]), disable=_others(nlp))
         arrays.append(part.to_array([*SYNTAX, "SENT_START"])[start - low : end - low])
         found = ((e.start + low, e.end + low, e.label) for e in part.ents)
         entities |= {entity for entity in found if start <= entity[0] < end}

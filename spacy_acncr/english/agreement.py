@@ -187,7 +187,7 @@ def is_pleonastic(token: Token) -> bool:
 
 def is_surely_empty(it: Token) -> bool:
     """The few kinds of pleonastic "it" that a parse shows beyond doubt: weather, and "it seems"."""
-    verb = it.head
+    verb = it.head.head if it.head.dep_ == "aux" else it.head
     if it.dep_ != "nsubj":
         return False
     roles = {child.dep_: child for child in reversed(list(verb.rights))}

@@ -1,10 +1,15 @@
 """Querying and building KenLM language models."""
 
+import bz2
+import gzip
+import lzma
 import math
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ..files import replacing
@@ -14,6 +19,12 @@ _TOOLS_HELP = (
     "on PATH. Build them with CMake and Boost from the kenlm source package "
     "(docs/language-model.md has the commands). Using a model needs neither."
 )
+_COMPRESSED: dict[bytes, Callable[[bytes], bytes]] = {
+    b"\x1f\x8b": gzip.decompress,
+    b"BZ": bz2.decompress,
+    b"\xfd7": lzma.decompress,
+}
+"""By their first bytes. Only some builds of KenLM read these themselves."""
 
 
 class LanguageModel:
@@ -30,10 +41,15 @@ class LanguageModel:
         config.load_method = kenlm.LoadMethod.READ
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "model")
-            path.write_bytes(data)
             try:
+                path.write_bytes(_COMPRESSED.get(data[:2], bytes)(data))
                 self._model = kenlm.Model(str(path), config)
-            except (OSError, UnicodeDecodeError) as error:
+            except (OSError, ValueError, EOFError, zlib.error, lzma.LZMAError) as error:
+                if orders := re.search(r"order (\d+) but KenLM was compiled\D+(\d+)", str(error)):
+                    raise ValueError(
+                        f"{name} has order {orders[1]}, and KenLM's limit is {orders[2]}. Build "
+                        f"the model again with lmplz -o {orders[2]} or less; acncr build-lm uses 3."
+                    ) from error
                 raise ValueError(f"{name} is not an ARPA or binary KenLM model.") from error
 
     def __reduce__(self) -> tuple[type, tuple[bytes, str]]:

@@ -20,6 +20,10 @@ ALL_TITLES = (
         "nurse minister chancellor secretary capt. col. gen. lt. sgt.".split()
     )
 ) - {"don"}
+_OFFICES = frozenset(
+    "chair chairman chairwoman speaker member congressman congresswoman mom mum dad mama papa "
+    "grandma grandpa".split()
+)
 _SUFFIXES = frozenset("jr jr. sr sr. esq esq.".split())
 _STATUSES = {
     **dict.fromkeys(("mr", "mr.", "mister"), "mr"),
@@ -50,12 +54,19 @@ def split_name(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The titles, and the name after them. The last word is never a title: Carole King."""
     words = [word for i, word in enumerate(words) if not (i and word in _SUFFIXES)]
     last = max((i for i, word in enumerate(words[:-1]) if _is_title(words, i)), default=-1)
-    return [word for word in words[: last + 1] if word in ALL_TITLES], words[last + 1 :]
+    parts = [word.removesuffix(".") if len(word) == 2 else word for word in words[last + 1 :]]
+    return [word for word in words[: last + 1] if word in ALL_TITLES], parts
 
 
 def _is_title(words: Sequence[str], i: int) -> bool:
     middle_name = i > 0 and (words[i] == "m." or words[i] in SURNAMES_TOO)
     return words[i] in ALL_TITLES and not (middle_name and words[i - 1] not in ALL_TITLES)
+
+
+def is_office(parts: Sequence[str]) -> bool:
+    """ "The Prime Minister" and "Mom" have capitals, but are not always one person."""
+    surname = parts[-1] in SURNAMES_TOO and len(parts) > 1
+    return (parts[-1] in ALL_TITLES or parts[-1] in _OFFICES) and not surname
 
 
 def status_of(titles: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from . import conll2012, conllu, jsonlines
+from .jsonlines import USUAL_FIELDS, Fields
 from .records import FormatError, Record, Report
 from .streams import STANDARD, name_of, read_lines, suffix_of
 
@@ -20,11 +21,6 @@ class Format(StrEnum):
     DOCBIN = "docbin"
 
 
-_READERS = {
-    Format.CONLL: conll2012.read,
-    Format.CONLLU: conllu.read,
-    Format.JSONLINES: jsonlines.read,
-}
 _WRITERS = {
     Format.CONLL: conll2012.write,
     Format.CONLLU: conllu.write,
@@ -46,15 +42,24 @@ def format_of(path: Path) -> Format | None:
 
 
 def read_docs(
-    path: Path, form: Format, vocab: Vocab, report: Report, encoding: str = "utf-8"
+    path: Path,
+    form: Format,
+    vocab: Vocab,
+    report: Report,
+    encoding: str = "utf-8",
+    fields: Fields = USUAL_FIELDS,
 ) -> Iterator[Doc]:
     source = name_of(path)
     try:
         if form == Format.DOCBIN:
             yield from _read_docbin(path).get_docs(vocab)
+            return
+        if form == Format.JSONLINES:
+            records = jsonlines.read(read_lines(path, encoding, report), source, report, fields)
         else:
-            lines = read_lines(path, encoding, report if form == Format.JSONLINES else None)
-            yield from (record.to_doc(vocab) for record in _READERS[form](lines, source, report))
+            read = conll2012.read if form == Format.CONLL else conllu.read
+            records = read(read_lines(path, encoding), source, report)
+        yield from (record.to_doc(vocab) for record in records)
     except FormatError as error:
         report(error)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ..doc.text import Bounds
 from .records import FormatError, Record, Report
@@ -13,43 +14,56 @@ class Brackets:
     def __init__(self, source: str, report: Report) -> None:
         self._source = source
         self._report = report
-        self._open: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
+        self._open: dict[str, list[tuple[int, int, str, int | None]]] = defaultdict(list)
         self._clusters: dict[str, list[Bounds]] = {}
         self._types: dict[Bounds, str] = {}
+        self._heads: dict[Bounds, int] = {}
 
-    def open(self, name: str, start: int, line: int, kind: str = "") -> None:
+    def open(
+        self, name: str, start: int, line: int, kind: str = "", head: int | None = None
+    ) -> None:
         self._clusters.setdefault(name, [])
-        self._open[name].append((start, line, kind))
+        self._open[name].append((start, line, kind, head))
 
     def close(self, name: str, end: int, line: int) -> None:
         if not self._open[name]:
             self._report(FormatError(self._source, line, f"the bracket {name}) was never opened"))
             return
-        start, _, kind = self._open[name].pop()
+        start, _, kind, head = self._open[name].pop()
         if start < end:  # else it holds only empty nodes
             self._clusters[name].append((start, end))
             self._types[start, end] = kind
+            if head is not None:
+                self._heads[start, end] = head
 
     def finish(self, record: Record) -> Record:
-        unclosed = sorted((line, name) for name, rest in self._open.items() for _, line, _ in rest)
+        unclosed = sorted((line, name) for name, rest in self._open.items() for _, line, *_ in rest)
         for line, name in unclosed:
             self._report(FormatError(self._source, line, f"the bracket ({name} is never closed"))
         record.clusters = [cluster for cluster in self._clusters.values() if cluster]
-        record.types = self._types
+        record.types, record.heads = self._types, self._heads
         return record
 
 
-def marks(record: Record) -> dict[int, list[tuple[int, bool, bool]]]:
-    """For each word, its brackets in writing order: the cluster, if it opens, if it closes."""
-    found: dict[int, list[tuple[tuple[int, ...], tuple[int, bool, bool]]]] = defaultdict(list)
+class Mark(NamedTuple):
+    cluster: int
+    mention: Bounds
+    opens: bool
+    closes: bool
+
+
+def marks(record: Record) -> dict[int, list[Mark]]:
+    """For each word, its brackets in writing order."""
+    found: dict[int, list[tuple[tuple[int, ...], Mark]]] = defaultdict(list)
     for number, cluster in enumerate(record.clusters, 1):
         _check_nesting(record.id, cluster)
-        for start, end in cluster:
+        for mention in cluster:
+            start, end = mention
             if end - start == 1:
-                found[start].append(((2, 0, number), (number, True, True)))
+                found[start].append(((2, 0, number), Mark(number, mention, True, True)))
             else:
-                found[start].append(((1, -end, number), (number, True, False)))
-                found[end - 1].append(((0, -start, -number), (number, False, True)))
+                found[start].append(((1, -end, number), Mark(number, mention, True, False)))
+                found[end - 1].append(((0, -start, -number), Mark(number, mention, False, True)))
     return {i: [mark for _, mark in sorted(entries)] for i, entries in found.items()}
 
 

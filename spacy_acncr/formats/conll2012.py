@@ -1,4 +1,7 @@
-"""CoNLL-2012, as in OntoNotes, LitBank and WinoBias: the word fourth, the brackets last."""
+"""CoNLL-2012, as in OntoNotes, LitBank and WinoBias: the word fourth, the brackets last.
+
+OntoGUM publishes three columns: a number, the word and the brackets.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,6 +19,12 @@ _ESCAPES = {
 }  # fmt: skip
 _EMPTY = ("-", "_", "", "*")
 _SPEAKER_COLUMN = 9
+
+
+def e2e_id(name: str) -> str:
+    """The `doc_key` that e2e-coref gives a document of a CoNLL file: its name and part."""
+    parted = _PART.fullmatch(name)
+    return f"{parted[1]}_{int(parted[2])}" if parted else f"{name}_0"
 
 
 def unescape(word: str) -> str:
@@ -50,9 +59,13 @@ def read(lines: Iterable[str], source: str, report: Report) -> Iterator[Record]:
 def _add(record: Record, brackets: Brackets, line: str, number: int) -> str | None:
     """Add a word's line to the record, or return what is wrong with it."""
     columns = line.split()
+    if len(cells := line.strip().split("\t")) == 3 and cells[1]:
+        columns = cells  # there, a word may hold a space
     start = len(record.words)
-    # Files made only for the reference scorer leave the words out.
-    record.words.append(unescape(columns[3]) if len(columns) > 4 else "_")
+    if len(columns) == 3 and columns[0].isdigit():
+        record.words.append(unescape(columns[1]))
+    else:  # files made only for the reference scorer leave the words out
+        record.words.append(unescape(columns[3]) if len(columns) > 4 else "_")
     speaker = columns[_SPEAKER_COLUMN] if len(columns) > _SPEAKER_COLUMN + 1 else ""
     record.speakers.append("" if speaker in _EMPTY else speaker)
     cell = columns[-1]  # LitBank leaves the last column empty, after a "_"
@@ -79,7 +92,7 @@ def write(records: Iterable[Record]) -> Iterator[str]:
             for position, i in enumerate(sentence):
                 cell = "|".join(
                     f"{'(' * opens}{cluster - 1}{')' * closes}"
-                    for cluster, opens, closes in brackets.get(i, ())
+                    for cluster, _, opens, closes in brackets.get(i, ())
                 )
                 columns = [name.lstrip("#"), str(part), str(position), record.words[i], *"-----"]
                 columns += [record.speakers[i], "*", cell]

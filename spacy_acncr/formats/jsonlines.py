@@ -7,32 +7,26 @@ its first character and the one after its last.
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
-from typing import Any
+from itertools import accumulate, groupby, pairwise
+from typing import Any, NamedTuple
 
 from spacy.lang.en import English
 from spacy.tokenizer import Tokenizer
 
 from .conll2012 import unescape
+from .json_objects import objects
 from .records import FormatError, Record, Report
 
 
-def objects(
-    lines: Iterable[str], source: str, report: Report
-) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    """Each line's number, text and JSON object. Blank lines are passed over."""
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            report(FormatError(source, number, f"not valid JSON: {getattr(error, 'msg', error)}"))
-            continue
-        if isinstance(value, dict):
-            yield number, line, value
-        else:
-            report(FormatError(source, number, "expected a JSON object"))
+class Fields(NamedTuple):
+    """The --field and --prefix with which `acncr resolve` wrote a file."""
+
+    text: str = "text"
+    prefix: str = ""
+
+
+USUAL_FIELDS = Fields()
+_SPECIAL = ("[CLS]", "[SEP]", "<s>", "</s>")
 
 
 def check_unicode(text: str) -> str:
@@ -41,11 +35,13 @@ def check_unicode(text: str) -> str:
     return text
 
 
-def read(lines: Iterable[str], source: str, report: Report) -> Iterator[Record]:
+def read(
+    lines: Iterable[str], source: str, report: Report, fields: Fields = USUAL_FIELDS
+) -> Iterator[Record]:
     tokenizer = English().tokenizer
     for number, _, value in objects(lines, source, report):
         try:
-            yield _record(value, tokenizer)
+            yield _record(value, tokenizer, fields)
         except ValueError as error:
             report(FormatError(source, number, str(error)))
 
@@ -62,23 +58,31 @@ def _nested(value: object, depth: int, kind: type, name: str) -> Any:
     return check_unicode(value) if isinstance(value, str) else value
 
 
-def _record(value: dict[str, Any], tokenizer: Tokenizer) -> Record:
+def _record(value: dict[str, Any], tokenizer: Tokenizer, fields: Fields) -> Record:
     record = Record(check_unicode(str(value.get("doc_key", value.get("id", "")))))
-    field = "predicted_clusters" if "predicted_clusters" in value else "clusters"
+    # `acncr resolve` passes a record's own tokens and clusters through, beside its result.
+    ours = fields.prefix + "resolved" in value and fields.prefix + "scores" in value
+    predicted = "predicted_clusters" in value and not ours
+    field = "predicted_clusters" if predicted else fields.prefix + "clusters"
     if field not in value:
-        raise ValueError('the record has no "clusters"')
+        raise ValueError(f'the record has no "{field}"')
     clusters = _nested(value[field], 3, int, field)
     if any(len(mention) != 2 for cluster in clusters for mention in cluster):
         raise ValueError(f'each mention in "{field}" should be a start and an end')
-    if "sentences" in value or "tokens" in value:
+    if ("sentences" in value or "tokens" in value) and not ours:
         _read_tokens(record, value)
         record.clusters = [[(start, end + 1) for start, end in c] for c in clusters if c]
         _check_bounds(record.clusters, len(record.words), "tokens")
-    elif isinstance(value.get("text"), str):
-        _check_bounds(clusters, len(value["text"]), "characters")
-        _read_text(record, check_unicode(value["text"]), clusters, tokenizer)
+        if "subtoken_map" in value:
+            _join_pieces(record, value)
+    elif isinstance(text := value.get(fields.text), str):
+        _check_bounds(clusters, len(text), "characters")
+        _read_text(record, check_unicode(text), clusters, tokenizer)
     else:
-        raise ValueError('the record has no "sentences", "tokens" or "text"')
+        raise ValueError(
+            f'the record has no "sentences", "tokens" or "{fields.text}"; '
+            "acncr convert --field names another"
+        )
     return record
 
 
@@ -107,6 +111,37 @@ def _read_tokens(record: Record, value: dict[str, Any]) -> None:
         if column and len(column) != len(record.words):
             raise ValueError(f'"{name}" has {len(column)} entries for {len(record.words)} tokens')
     record.spaces = record.spaces or None
+
+
+def _join_pieces(record: Record, value: dict[str, Any]) -> None:
+    """BERT-based systems list wordpieces, and say which word and sentence each belongs to."""
+    pieces = record.words
+    maps = {
+        name: _nested(value[name], 1, int, name)
+        for name in ("subtoken_map", "sentence_map")
+        if name in value
+    }
+    for name, column in maps.items():
+        if len(column) != len(pieces):
+            raise ValueError(f'"{name}" has {len(column)} entries for {len(pieces)} wordpieces')
+    owners = maps["subtoken_map"]
+    sentences = maps.get("sentence_map") or [n for n, s in enumerate(record.sentences()) for _ in s]
+    real = (i for i, piece in enumerate(pieces) if piece not in _SPECIAL)
+    groups = [list(group) for _, group in groupby(real, owners.__getitem__)]
+    index = {owners[group[0]]: place for place, group in enumerate(groups)}
+    if not index.keys() >= {owners[i] for c in record.clusters for a, b in c for i in (a, b - 1)}:
+        raise ValueError('"subtoken_map" gives a mention no word')
+    joined = ("".join(re.sub("^(##|▁|Ġ)(?=.)", "", pieces[i]) for i in group) for group in groups)
+    record.words, record.spaces = [unescape(word.lstrip("▁Ġ") or word) for word in joined], None
+    record.speakers = [record.speakers[group[0]] for group in groups if record.speakers]
+    record.sentence_starts = [
+        place
+        for place, (a, b) in enumerate(pairwise(groups), 1)
+        if sentences[a[0]] != sentences[b[0]]
+    ]
+    record.clusters = [
+        [(index[owners[a]], index[owners[b - 1]] + 1) for a, b in c] for c in record.clusters
+    ]
 
 
 def _read_text(record: Record, text: str, clusters: Any, tokenizer: Tokenizer) -> None:

@@ -7,9 +7,10 @@ from itertools import groupby, pairwise
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
-from ..doc.clusters import read_clusters, text_order, write_clusters
+from ..doc.clusters import cluster_groups, read_heads, text_order, write_clusters, write_heads
 from ..doc.reading import read_text
 from ..doc.text import SPEAKERS_KEY, Bounds
+from ..english.spans import head_of
 
 ID_KEY = "acncr_id"
 
@@ -41,6 +42,7 @@ class Record:
     """One for each word, empty where unknown."""
     clusters: list[list[Bounds]] = field(default_factory=list)
     types: dict[Bounds, str] = field(default_factory=dict)
+    heads: dict[Bounds, int] = field(default_factory=dict)
 
     def sentences(self) -> Iterator[range]:
         starts = sorted({0, len(self.words), *self.sentence_starts})
@@ -51,7 +53,10 @@ class Record:
         flags: list[bool | int | None] = [i in starts for i in range(len(self.words))]
         doc = Doc(vocab, words=self.words, spaces=self.spaces, sent_starts=flags)
         doc.user_data[ID_KEY] = self.id
-        write_clusters(doc, self.clusters)
+        write_clusters(
+            doc, self.clusters, types={b: kind for b, kind in self.types.items() if kind}
+        )
+        write_heads(doc, self.heads)
         turns, start = [], 0
         for speaker, run in groupby(self.speakers):
             end = start + len(list(run))
@@ -76,12 +81,21 @@ class Record:
         spaces = [bool(token.whitespace_) for token in text.doc]
         if spaces:
             spaces[-1] = doc.text[-1].isspace()
-        located = [[text.locate(doc[a:b]) for a, b in c] for c in read_clusters(doc)]
-        return cls(
+        record = cls(
             id=str(doc.user_data.get(ID_KEY, "")),
             words=text.words,
             spaces=None if doc.has_unknown_spaces else spaces,
             sentence_starts=starts,
             speakers=[speakers[i] for i in text.source],
-            clusters=[sorted(filter(None, c), key=text_order) for c in located if any(c)],
         )
+        for group in cluster_groups(doc).values():
+            cluster, heads = [], read_heads(group)
+            for span in group:
+                if bounds := text.locate(span):
+                    cluster.append(bounds)
+                    known = heads.get((span.start, span.end))
+                    head = None if known is None else text.locate(doc[known : known + 1])
+                    record.heads[bounds] = head[0] if head else head_of(text, bounds)
+                    record.types[bounds] = str(group.attrs.get("type", ""))
+            record.clusters += [sorted(cluster, key=text_order)] * bool(cluster)
+        return record

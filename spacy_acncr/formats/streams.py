@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import lzma
 import re
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import BinaryIO, TextIO
 from smart_open import open as open_compressed
 
 from ..files import replacing
+from .foreign_files import foreign_kind
 from .records import FormatError, Report
 
 STANDARD = Path("-")
@@ -29,9 +32,9 @@ def suffix_of(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str, *, keep_bom: bool = False) -> Iterator[TextIO]:
     """Line ends are kept as they are. Check what is read with `encoding_fault`."""
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" and not keep_bom else encoding
     raw: BinaryIO
     try:
         if path == STANDARD:
@@ -42,10 +45,17 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
             yield file
     except UnicodeError as error:
         raise _wrong_encoding(name_of(path), None, encoding) from error
-    except (OSError, EOFError) as error:
-        raise FormatError(
-            name_of(path), None, getattr(error, "strerror", None) or str(error)
-        ) from error
+    except (EOFError, zlib.error, lzma.LZMAError) as error:
+        raise FormatError(name_of(path), None, f"damaged compressed data: {error}") from error
+    except (OSError, ImportError) as error:
+        problem = getattr(error, "strerror", None) or str(error)
+        raise FormatError(name_of(path), None, problem) from error
+
+
+def refuse_foreign(path: Path, start: str) -> None:
+    if kind := foreign_kind(suffix_of(path), start[:1000]):
+        problem = f"this is {kind}, not plain text; save its text as .txt, .md, .csv or .jsonl"
+        raise FormatError(name_of(path), None, problem)
 
 
 def encoding_fault(text: str, source: str, encoding: str, line: int = 1) -> FormatError | None:
@@ -56,14 +66,28 @@ def encoding_fault(text: str, source: str, encoding: str, line: int = 1) -> Form
 
 
 def _wrong_encoding(source: str, line: int | None, encoding: str) -> FormatError:
-    problem = f"not {encoding} text; name its encoding with --encoding, such as cp1252 or utf-16"
+    problem = (
+        f"not {encoding} text; unless it is a binary file, name its encoding with --encoding, "
+        "such as cp1252 or utf-16"
+    )
     return FormatError(source, line, problem)
+
+
+def read_whole(path: Path, encoding: str, limit: int = -1, *, keep_bom: bool = False) -> str:
+    with open_text(path, encoding, keep_bom=keep_bom) as file:
+        text = file.read(limit)
+    refuse_foreign(path, text)
+    if fault := encoding_fault(text, name_of(path), encoding):
+        raise fault
+    return text
 
 
 def read_lines(path: Path, encoding: str, report: Report | None = None) -> Iterator[str]:
     """A line that cannot be decoded ends the file, or with `report` is reported and blanked."""
     with open_text(path, encoding) as file:
         for number, line in enumerate(file, 1):
+            if number == 1:
+                refuse_foreign(path, line)
             fault = encoding_fault(line, name_of(path), encoding, number)
             if fault and (report is None or "\0" in line):
                 raise fault

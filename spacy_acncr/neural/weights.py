@@ -60,7 +60,7 @@ def save_network(
     if not isinstance(encoder, EmbeddedEncoder):
         meta[SHARED_WIDTH] = encoder.width
     else:
-        meta |= {"packed": True} if packed else {"encoder_fingerprint": encoder.fingerprint()}
+        meta |= {"packed": True} if packed else {"encoder_checksum": encoder.checksum()}
         if whole or packed:
             encoder.save(folder / _ENCODER, weights=whole)
             meta["encoder_files"] = sorted(
@@ -135,10 +135,12 @@ def _encoder(
             )
     packed = meta.get("packed", False)
     encoder = EmbeddedEncoder(settings, Source(source, has_weights=not packed), int8=int8)
-    if not packed and encoder.fingerprint() != meta["encoder_fingerprint"]:
+    # Formats 1 to 3 have only the fingerprint.
+    checks = {"encoder_checksum": encoder.checksum, "encoder_fingerprint": encoder.fingerprint}
+    if any(check() != meta[key] for key, check in checks.items() if key in meta):
         raise ValueError(
             f"The weights in {folder} were trained on the encoder {settings.encoder}, "
-            f"and {source} is a different one."
+            f"and {source} has other weights. Name an exact copy of the first."
         )
     return encoder
 

@@ -13,8 +13,10 @@ from ..english.lexicon import FUNCTION_WORDS, Gender, Lexicon
 from ..english.names import (
     ALL_TITLES,
     PARTICLES,
+    SURNAMES_TOO,
     gender_of,
     is_nickname,
+    is_office,
     same_given_name,
     split_name,
     status_of,
@@ -62,7 +64,7 @@ class Cast:
         for start, end in _runs(text):
             titles, parts = split_name(text.lower[start:end])
             form = Form(bool(titles), status_of(titles), gender_of(titles), tuple(parts))
-            if titles or parts[0] not in ALL_TITLES or len(parts) > 1:
+            if not is_office(parts) or (titles and parts[-1] in SURNAMES_TOO):
                 self._places[form].append((start, end))
         self._titled = {(form.status, form.parts[-1]) for form in self._places}
         self._given = {form.parts[0] for form in self._places if len(form.parts) > 1}
@@ -80,6 +82,8 @@ class Cast:
 
     def _listed(self, word: str) -> Gender:
         gender = Gender(self._lexicon.names.get(word.title(), Gender.UNKNOWN))
+        if gender == Gender.PERSON and word.endswith(("a", "ette", "ine")):
+            return Gender.FEMALE  # the counts leave many a woman's name undecided
         return gender if gender in (Gender.MALE, Gender.FEMALE) else Gender.UNKNOWN
 
     def _add(self, form: Form) -> None:

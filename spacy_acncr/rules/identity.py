@@ -12,7 +12,15 @@ from spacy.tokens import Span
 from ..english import lexicon as words
 from ..english.agreement import Kind, Traits, lemma, name_tokens
 from ..english.lexicon import Gender, Number
-from ..english.names import gender_of, is_nickname, same_given_name, split_name, status_of
+from ..english.names import (
+    SURNAMES_TOO,
+    gender_of,
+    is_nickname,
+    is_office,
+    same_given_name,
+    split_name,
+    status_of,
+)
 
 
 class Name(NamedTuple):
@@ -31,6 +39,7 @@ class Identity(NamedTuple):
 
 
 UNKNOWN = Identity()
+_PLACES = ("GPE", "LOC", "FAC", "NORP")
 
 
 def identify(span: Span, head_index: int, traits: Traits, in_cast: bool = False) -> Identity:
@@ -42,14 +51,17 @@ def identify(span: Span, head_index: int, traits: Traits, in_cast: bool = False)
     gendered = traits.gender in (Gender.MALE, Gender.FEMALE)
     if traits.kind == Kind.NAME:
         titles, parts = split_name([t.lower_ for t in name_tokens(head) if t.i >= span.start])
-        office = len(parts) == 1 and parts[0] in words.TITLES and not titles
-        if not (titles or gendered or named) or office or traits.number == Number.PLURAL:
+        if is_office(parts) and not (titles and parts[-1] in SURNAMES_TOO):
+            return Identity(gender_of(titles))
+        if head.ent_type_ in _PLACES and not (titles or in_cast):
+            return UNKNOWN  # Great Britain, the United Kingdom
+        if not (titles or gendered or named) or traits.number == Number.PLURAL:
             whole = len(parts) > 1 and span[-1].lower_ in (parts[-1], "'s", "’s")
             return Identity(name=Name("", tuple(parts), personal=False)) if whole else UNKNOWN
         number = Number.SINGULAR if titles or gendered else Number.UNKNOWN
         return Identity(gender_of(titles), number, Name(status_of(titles), tuple(parts)))
     if traits.kind == Kind.NOUN and traits.number == Number.PLURAL:
-        return Identity(number=Number.PLURAL)
+        return UNKNOWN if head.is_title else Identity(number=Number.PLURAL)  # Chalmers
     if gendered and (traits.kind == Kind.PRONOUN or traits.number == Number.SINGULAR):
         return Identity(traits.gender, Number.SINGULAR)
     one = traits.number == Number.SINGULAR and lemma(head) in words.PERSON_NOUNS

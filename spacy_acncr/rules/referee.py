@@ -73,6 +73,10 @@ class Referee:
         naming = self._scene.cast.at.get(head)
         if naming is None or naming.bounds[1] > end or self._is_joined(mention):
             return None
+        if any(
+            t.dep_ in ("det", "nummod") and t.lower_ != "the" for t in self._text.doc[head].lefts
+        ):
+            return None  # a blue Marilyn
         return self._scene.party_of_name(naming)
 
     def _bind(self, likely: Sequence[bool]) -> None:

@@ -33,6 +33,10 @@ class Chunk(NamedTuple):
     """Those that it mentions, in the order in which it does."""
 
 
+def names_in(chunk: Chunk) -> list[str]:
+    return list(dict.fromkeys(cluster.name for cluster in chunk.clusters if cluster.name))
+
+
 class Coref:
     """The clusters of a Doc under one prefix. Make a new view after changing `doc.spans`."""
 

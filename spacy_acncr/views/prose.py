@@ -1,5 +1,6 @@
 """A Doc without its markup, which is what naming and rewriting read."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -76,6 +77,22 @@ class Prose:
     def may_edit(self, start: int, end: int) -> bool:
         """Whether these words hold no markup, and are not the text of a link."""
         return not self.marked or self._fixed.find(1, *self.offsets(start, end)) < 0
+
+    @cached_property
+    def _stray(self) -> bytearray:
+        """The characters of each paragraph that has a backtick outside code."""
+        stray = bytearray(len(self.text))
+        for block in (
+            re.finditer(r"(?m)(?:^[^\S\n]*+\S.*\n?)+", self.text) if "`" in self.text else ()
+        ):
+            ticks = (block.start() + tick.start() for tick in re.finditer("`", block[0]))
+            if not all(self._fixed[tick] for tick in ticks):
+                stray[slice(*block.span())] = b"\1" * len(block[0])
+        return stray
+
+    def takes_code(self, word: int) -> bool:
+        """Whether a code span here would be one, and not pair with another backtick."""
+        return not self._stray[self.offsets(word, word + 1)[0]]
 
     @cached_property
     def apostrophe(self) -> str:

@@ -1,5 +1,6 @@
 """The component's own transformer: a vector for each token."""
 
+import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -53,6 +54,14 @@ class EmbeddedEncoder(Encoder):
     def fingerprint(self) -> str:
         """Tells this published encoder from another of the same shape."""
         return digest([self.model.embeddings.word_embeddings.weight[:2000]])
+
+    def checksum(self) -> int:
+        """Of every weight that stays as it was published."""
+        found = 0
+        for parameter in self.model.parameters():
+            if not parameter.requires_grad:
+                found = zlib.crc32(parameter.detach().cpu().contiguous().numpy().data, found)
+        return found
 
     def save(self, folder: Path, *, weights: bool) -> None:
         with quietly():

@@ -15,8 +15,8 @@ from .wording import Lookup, Wording, capital, in_case_of
 
 _PARTS = 0.8
 """The confidence of a pronoun's several antecedents."""
-_MARKS = re.compile(r"[*\[\]<>|~\\`]|\b_|_\b|^([#+=-]|\d+[.)])")
-_CODE = re.compile(r"(`+)[^|]*?\1")
+_MARKS = re.compile(r"[*\[\]<>|~\\`]|\b_|_\b|^([#+=-]|\d+[.)])", re.M)
+_CODE = re.compile(r"(`+)[^|>]*?\1")
 
 
 class Edit(NamedTuple):
@@ -121,8 +121,12 @@ class Rewriter:
         return edits
 
     def _keeps_markup(self, change: _Change) -> bool:
-        brings_marks = self._prose.marked and _MARKS.search(_CODE.sub("x", change.text))
-        return not brings_marks and self._prose.may_edit(change.start, change.end)
+        prose = self._prose
+        if "`" in change.text and not (prose.marked and prose.takes_code(change.start)):
+            return False
+        old = prose.text[slice(*prose.offsets(change.start, change.end))]
+        has_marks = prose.marked and _MARKS.search(_CODE.sub("x", change.text) + "\n" + old)
+        return not has_marks and prose.may_edit(change.start, change.end)
 
     def _changes(self, referent: Referent, position: int) -> list[_Change]:
         mention, naming = referent.mentions[position], referent.naming

@@ -87,6 +87,8 @@ class Wording:
             return text
         if word.lower_ == "a" and word.nbor().lower_ == "few":
             return "the"
+        if word.lower_ == "a" and naming.plural and not naming.coordinated:
+            return text  # a lot of people
         counts = word.like_num and word.dep_ in ("nummod", "compound", "") and naming.plural
         if counts and word.lower_ != "one":
             return f"the {text}"
@@ -104,7 +106,9 @@ class Wording:
             # A bare singular is a defined term or a name, unless it is a word like "water".
             if len(naming.words) > 1 or naming.plural:
                 return True
-            known = word.lower_ in bundled_lexicon().nouns or word.lower_ in self._prose.words
+            nouns = bundled_lexicon().nouns
+            known = word.lower_.removesuffix("s") in nouns or word.lower_ in nouns
+            known |= word.lower_ in self._prose.words
             return known and word.lower_ not in _PARTIES
         if not word.tag_:
             following = word.doc[word.i + 1 : word.i + 2].text

@@ -1,0 +1,87 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from langchain_core.documents import Document
+from langchain_text_splitters import CharacterTextSplitter, RecursiveCharacterTextSplitter
+from llama_index.core import Document as LlamaDocument
+from llama_index.core.ingestion import IngestionPipeline
+from llama_index.core.node_parser import MarkdownNodeParser
+from llama_index.core.schema import MetadataMode
+
+from spacy_acncr.integrations.langchain import CorefTextSplitter
+from spacy_acncr.integrations.llama_index import CorefNodeParser
+from spacy_acncr.integrations.placing import place
+
+TEXT = "# Life\n\nMaria Lopez is a pilot.\n\n# Work\n\nShe flies her own plane."
+SECOND = "# Work\n\nMaria Lopez flies her own plane."
+
+
+def test_the_package_imports_neither_library():
+    code = "import sys, spacy_acncr; print([m for m in sys.modules if m[:5] in ('langc', 'llama')])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_langchain(adaptive):
+    splitter = CorefTextSplitter(CharacterTextSplitter(chunk_size=32, chunk_overlap=0), adaptive)
+    source = Document(TEXT, metadata={"source": "a.md"})
+    _, second = splitter.split_documents([source])
+    assert second.page_content == SECOND == splitter.split_text(TEXT)[1]
+    assert second.metadata == {
+        "source": "a.md",
+        "original_text": TEXT[33:],
+        "start_index": 33,
+        "end_index": len(TEXT),
+        "entities": "Maria Lopez",
+    }
+    assert (source.metadata, splitter.split_text("")) == ({"source": "a.md"}, [])
+
+
+def test_a_pipeline_without_a_resolver_is_refused(parser):
+    with pytest.raises(ValueError, match="add_pipe"):
+        CorefTextSplitter(CharacterTextSplitter(), parser).split_text(TEXT)
+
+
+def test_llama_index(adaptive):
+    source = LlamaDocument(text=TEXT, metadata={"source": "a.md"})
+    pipeline = IngestionPipeline(transformations=[CorefNodeParser(MarkdownNodeParser(), adaptive)])
+    first, second = pipeline.run(documents=[source])
+    assert (second.text, second.start_char_idx, second.end_char_idx) == (SECOND, 33, len(TEXT))
+    assert (second.metadata["entities"], second.metadata["source"]) == ("Maria Lopez", "a.md")
+    assert "She flies" not in second.get_content(MetadataMode.EMBED)
+    assert (second.prev_node.node_id, second.ref_doc_id) == (first.node_id, source.id_)
+    assert (source.metadata, source.excluded_embed_metadata_keys) == ({"source": "a.md"}, [])
+
+
+def test_repeated_text_is_rewritten_by_its_own_place(nlp):
+    text = "Tom is here.\n\nHe is tired.\n\nPeter came in and sat down.\n\nHe is tired."
+    splitter = CorefTextSplitter(CharacterTextSplitter(chunk_size=1, chunk_overlap=0), nlp)
+    assert splitter.split_text(text)[1::2] == ["Tom is tired.", "Peter is tired."]
+
+
+@given(
+    st.lists(st.sampled_from(["ab", "ab", "c.", " ", " ", "\n", "\n\n"]), max_size=60).map("".join),
+    st.integers(4, 20),
+    st.integers(0, 3),
+)
+def test_chunks_map_back_in_order_and_cover_the_text(text, size, overlap):
+    splitter = RecursiveCharacterTextSplitter(chunk_size=size, chunk_overlap=overlap)
+    chunks = splitter.split_text(text)
+    places = place(text, chunks)
+    assert ["".join(text[a:b].split()) for a, b in places] == ["".join(c.split()) for c in chunks]
+    covered = {i for start, end in places for i in range(start, end)}
+    assert all(i in covered or character.isspace() for i, character in enumerate(text))
+    assert overlap or [text[a:b] for a, b in places] == chunks
+
+
+def test_a_text_that_only_repeats():
+    text = "It is so. " * 400
+    chunks = [text[start : start + 100].strip() for start in range(0, 3901, 60)]
+    assert [start for start, _ in place(text, chunks)] == list(range(0, 3901, 60))
+
+
+def test_a_splitter_that_changes_the_text_is_refused():
+    with pytest.raises(ValueError, match="not in its text"):
+        place("One two", ["one", "two"])
