@@ -15,11 +15,14 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import spacy
 from conftest import acncr
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_acncr.batch import shards
+from spacy_acncr.batch.jobs import _keep_runs_whole
+from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.lm import LanguageModel
 from spacy_acncr.formats.json_objects import objects
 from spacy_acncr.formats.records import fail
@@ -221,3 +224,11 @@ def test_a_language_model_may_be_compressed(compress):
 def test_too_high_an_order_names_kenlms_limit():
     with pytest.raises(ValueError, match="has order 7, and KenLM's limit is 6"):
         LanguageModel(arpa(7), "a.arpa")
+
+
+@pytest.mark.parametrize("mark", ["=", "(", '"', "_", "=-"])
+def test_a_long_run_of_marks_is_no_long_text(parser, mark):
+    tokenizer = spacy.blank("en").tokenizer
+    _keep_runs_whole(tokenizer)
+    assert len(tokenizer(f"Tom left.\n{mark * 50_000}\nHe wept.")) == 9
+    assert len(read_text(parser.make_doc(f"Tom left {mark[0] * 200}"))) <= 10

@@ -1,5 +1,6 @@
 """A pipeline described by plain values, so that any process can build it and resolve texts."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ..doc.parsing import syntax_pipes
@@ -21,6 +23,7 @@ from ..views.cutting import cut_up
 MAX_CHARACTERS = 4_000_000
 """War and Peace has about 3,200,000."""
 TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters; split it"
+_RUN = re.compile(r"[\W_]{20}|^.{2000}")
 _MAX_STRINGS = 2_000_000
 """spaCy keeps every word that it has met. Past this many, the pipeline is loaded afresh."""
 
@@ -43,6 +46,13 @@ def check_pipeline(model: str) -> None:
 def load_pipeline(model: str, exclude: Iterable[str] = ()) -> Language:
     check_pipeline(model)
     return spacy.load(model, exclude=list(exclude))
+
+
+def _keep_runs_whole(tokenizer: Any) -> None:
+    """spaCy takes the marks off a word one by one, and reads all of it again each time."""
+    if isinstance(tokenizer, Tokenizer):
+        own = tokenizer.token_match  # type: ignore[attr-defined]
+        tokenizer.token_match = lambda word: _RUN.search(word) or (own and own(word))  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +80,7 @@ class Job:
     def nlp(self) -> Language:
         nlp = load_pipeline(self.model)
         nlp.max_length = MAX_CHARACTERS
+        _keep_runs_whole(nlp.tokenizer)
         if not any(isinstance(pipe, CorefPipe) for _, pipe in nlp.pipeline):
             nlp.add_pipe(
                 self.component, config={"pretrained": self.pretrained} if self.pretrained else {}

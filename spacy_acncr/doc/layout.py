@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc, Token
@@ -13,6 +13,7 @@ from .text import SPEAKERS_KEY, Ints, Turn, speaker_numbers, strings
 
 _JOINS_LEFT = re.compile(r"[.,;:!?%)\]}”]+|['’](s|m|d|re|ve|ll)|n['’]t", re.IGNORECASE)
 _JOINS_RIGHT = frozenset("([{“$")
+_LONGEST_RUN = 8
 _SHORTEST_NAME, _LONGEST_NAME = 6, 30
 
 
@@ -34,7 +35,7 @@ class Layout(NamedTuple):
 
 def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
     columns = doc.to_array(["IS_SPACE", "IDX", "LENGTH"]).astype(np.int64).reshape(-1, 3)
-    source = np.flatnonzero(columns[:, 0] == 0)
+    source = np.flatnonzero((columns[:, 0] == 0) & ~_in_long_runs(doc))
     ends, offsets, atoms = source + 1, columns[source, 1:].cumsum(1), []
     every_word = strings(doc, "ORTH")
     words = [every_word[i] for i in source.tolist()]
@@ -69,6 +70,17 @@ def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
         rows[slice(*np.searchsorted(offsets[:, 0], row))] = number
     inside = sorted(breaks - {0, len(words)})
     return Layout(words, spaces, source, ends, offsets, atoms, speakers, inside, rows)
+
+
+def _in_long_runs(doc: Doc) -> Any:
+    """spaCy makes a token of each "=" in a line of them. All but the first few are layout."""
+    orths, alpha, digit, spaced = (
+        doc.to_array(["ORTH", "IS_ALPHA", "IS_DIGIT", "SPACY"]).reshape(-1, 4).T
+    )
+    repeats = np.zeros(len(doc), dtype=bool)
+    repeats[1:] = (orths[1:] == orths[:-1]) & (alpha + digit + np.roll(spaced, 1) == 0)[1:]
+    places = np.arange(len(doc))
+    return places - np.maximum.accumulate(np.where(repeats, 0, places)) >= _LONGEST_RUN
 
 
 def _visible(

@@ -13,9 +13,9 @@ from markdown_it.token import Token
 
 Offsets = tuple[int, int]
 
-_POSSIBLE = re.compile(r"[`*_<\[|~]|://|www\.|^\s*([#>+=-]|\d+[.)])|^( {4}|\t)", re.M)
+_POSSIBLE = re.compile(r"[`*_<\[|~]|://|www\.|^[ \t]*([#>+=-]|\d+[.)])|^( {4}|\t)", re.M)
 _CERTAIN = re.compile(r"^#{1,6} |^ {0,3}(```|~~~)|`[^`'\n]+`|\]\([^)\s]+\)", re.M)
-_CODE = re.compile(r"[{}=\\]|\w\(|\w\.\w+\.|\w_\w|^\s*(\$|>>>|import) | --?[a-z]", re.M)
+_CODE = re.compile(r"[{}=\\]|\w\(|\w\.\w+\.|\w_\w|^[ \t]*(\$|>>>|import) | --?[a-z]", re.M)
 _FRONT_MATTER = re.compile(r"\ufeff?(---|\+\+\+)\n[\w-]+ ?[:=].*?\n\1(?=\n|$)", re.S)
 _URL = re.compile(r"\b(?:[a-z][a-z+]{1,9}://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"”’*_]")
 _HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.S)
@@ -124,6 +124,8 @@ def _places(content: str, text: str, start: int, end: int) -> list[int]:
 
 
 def _read_inline(content: str, places: list[int], env: dict[str, Any], markup: Markup) -> None:
+    # Such a run opens nothing, but the parser would try each of its marks.
+    content = re.sub(r"([\[<])\1{19,}", lambda run: "=" * len(run[0]), content)
     seen: list[Any] = [content]
     env[_SEEN] = seen
     if re.search(r"[`*_<\[~]", content):

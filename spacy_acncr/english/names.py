@@ -29,6 +29,7 @@ _STATUSES = {
     **dict.fromkeys(("mr", "mr.", "mister"), "mr"),
     **dict.fromkeys(("mrs", "mrs.", "missus", "madame", "mme."), "mrs"),
     **dict.fromkeys(("miss", "mademoiselle", "mlle."), "miss"),
+    "lady": "lady",
 }
 _SHORT_FORMS = """
 robert bob bobby rob robbie bert; william bill billy will willie liam; richard dick rick ricky;
@@ -70,7 +71,7 @@ def is_office(parts: Sequence[str]) -> bool:
 
 
 def status_of(titles: Sequence[str]) -> str:
-    """One of "mr", "mrs" and "miss", or nothing."""
+    """One of "mr", "mrs", "miss" and "lady", or nothing."""
     return next((_STATUSES[title] for title in titles if title in _STATUSES), "")
 
 

@@ -17,7 +17,7 @@ from .clustering import Clustering
 from .utterances import Reader, Utterance
 
 RULE = "quotations"
-CONFIDENCES = {"verb": 0.95, "action": 0.75, "addressed": 0.75, "turn": 0.7, "scene": 0.45}
+CONFIDENCES = {"verb": 0.85, "action": 0.65, "addressed": 0.65, "turn": 0.8, "scene": 0.5}
 """About how often each sieve is right: benchmarks/quotations.py."""
 _PAUSE = 150
 """After more tokens of narration, a conversation starts anew."""

@@ -192,7 +192,8 @@ class Reader:
             subjects = (t.i for v in clauses for t in v.lefts if t.dep_ == "nsubj")
             speaker = next((i for i in subjects if i in before), None)
             if speaker is not None and text.doc[speaker].tag_.startswith("W"):
-                speaker = text.doc[speaker].head.head.i
+                owner = text.doc[speaker].head.head
+                speaker = owner.i if owner.pos_ in ("NOUN", "PROPN", "PRON") else None
         return None if speaker is None else Tag(speaker, self._hearer(speaker, before))
 
     def _beat(self, start: int, before: list[int], after: list[int]) -> Tag | None:
@@ -220,7 +221,8 @@ class Reader:
             return pronoun in ("i", "he", "she")
         traits = traits_of(token, self._lexicon)
         animate = traits.gender in (Gender.MALE, Gender.FEMALE, Gender.PERSON)
-        unknown_name = traits.kind == Kind.NAME and not traits.gender
+        common = token.lower_ in self._lexicon.nouns
+        unknown_name = traits.kind == Kind.NAME and not traits.gender and not common
         return head in self._cast.at or ((animate or unknown_name) and traits.number != 2)
 
     def vocatives(self, start: int, end: int, quote: int) -> Iterator[int]:

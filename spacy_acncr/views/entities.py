@@ -68,7 +68,8 @@ class Entity:
             initials = "".join(word[0] for word in name.split() if word[0].isupper())
             return words <= set(name.lower().split()) or common.replace(".", "") == initials
 
-        return max(filter(fits, counts), key=lambda name: (len(name.split()), counts[name]))
+        best = max(filter(fits, counts), key=lambda n: (len(n.split()), not n.isupper(), counts[n]))
+        return best.title() if best.isupper() and " " in best and not common.isupper() else best
 
     @cached_property
     def aliases(self) -> list[str]:

@@ -1,9 +1,10 @@
 """What the views know of a cluster, beyond its spans."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 
-from spacy.tokens import Span
+from spacy.tokens import Span, Token
 
 from ..english.agreement import pronoun_class
 from .prose import Prose
@@ -37,6 +38,15 @@ class Referent:
     @cached_property
     def heads(self) -> set[int]:
         return {mention.root.i for mention in self.mentions if len(mention)}
+
+    @cached_property
+    def _nouns(self) -> list[int]:
+        return sorted(i for i in self.heads if not pronoun_class(self.prose.doc[i]))
+
+    def noun_before(self, word: int) -> Token | None:
+        """The head of the last mention before this word that is no pronoun."""
+        place = bisect_left(self._nouns, word)
+        return self.prose.doc[self._nouns[place - 1]] if place else None
 
     @cached_property
     def confidences(self) -> list[float]:

@@ -142,7 +142,9 @@ class Rewriter:
                 return []
             text = in_case_of(pronoun, self._wording.stand_in(referent, pronoun))
             singular = pronoun.lower_ == "they" and not naming.plural
-            return list(self._pronoun_changes(pronoun, text, singular=singular))
+            changes = list(self._pronoun_changes(pronoun, text, singular=singular))
+            unchanged = singular and len(changes) == 1 and changes[0].end == pronoun.i + 1
+            return [] if unchanged and grammar.may_agree(pronoun) else changes
         return self._noun_changes(referent, mention) if self._options.nouns else []
 
     def _plural_changes(self, pronoun: Token) -> _Group:

@@ -228,3 +228,9 @@ def _with_s(verb: str) -> str:
     if verb.endswith("y") and verb[-2:-1] not in "aeiou":
         return verb[:-1] + "ies"
     return verb + "s"
+
+
+def may_agree(subject: Token) -> bool:
+    """Whether its verb may be in the present tense, whatever the tagger took that word for."""
+    verb = _next_verb(subject)
+    return verb is not None and verb.tag_ not in ("VBD", "VBN", "MD", "") and verb.is_alpha

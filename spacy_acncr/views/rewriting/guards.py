@@ -4,8 +4,9 @@ from itertools import islice, takewhile
 
 from spacy.tokens import Span, Token
 
-from ...english.agreement import is_pleonastic, pronoun_class
-from ...english.lexicon import FUNCTION_WORDS
+from ...english.agreement import is_pleonastic, lemma, pronoun_class
+from ...english.knowledge import bundled_lexicon
+from ...english.lexicon import COLLECTIVES, FUNCTION_WORDS, PERSON_NOUNS, Gender
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar
@@ -69,7 +70,7 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     if own == "they" and not naming.plural:
         # Half of "Hobb and Jory", or a thing, is no singular "they".
         halved = any(t.dep_ == "conj" and t.i > naming.words[-1].i for t in naming.head.rights)
-        if halved or referent.pronouns & {"he", "she"}:
+        if halved or referent.pronouns & {"he", "she"} or _is_a_thing(naming):
             return False
     if own != "they" and naming.plural and not naming.is_name:
         return False
@@ -77,7 +78,36 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
         referent.pronouns & {"he", "she"} and naming.is_name and naming.head.ent_type_ == "PERSON"
     ):
         return False
+    if _hides_its_head(naming) and grammar.is_possessive(pronoun, referent.heads):
+        return False
+    subjects = (t.i for t in pronoun.head.head.lefts if t.dep_ in ("nsubj", "nsubjpass"))
+    if own == "it" and pronoun.dep_ == "pobj" and not referent.heads.isdisjoint(subjects):
+        return False  # "the library is used in the library"
+    if not naming.is_name and _was_renamed(referent, naming, pronoun):
+        return False
     return not (is_pleonastic(pronoun) or _is_bound(referent, pronoun) or _names(naming, pronoun))
+
+
+def _hides_its_head(naming: Naming) -> bool:
+    """In "the output from the program's contents", the program would seem to own them."""
+    after = [word for word in naming.words if word.i > naming.head.i and word.is_lower]
+    return not naming.coordinated and any(
+        word.pos_ in ("ADP", "VERB") and word.text != "of" for word in after
+    )
+
+
+def _is_a_thing(naming: Naming) -> bool:
+    """Neither a person nor a body of people, either of which may be "they"."""
+    word = lemma(naming.head)
+    neuter = bundled_lexicon().nouns.get(word) == Gender.NEUTER
+    return neuter and not naming.is_name and word not in COLLECTIVES | PERSON_NOUNS
+
+
+def _was_renamed(referent: Referent, naming: Naming, pronoun: Token) -> bool:
+    """Whether the text has since called it something else, so that a reader would not know it."""
+    latest = referent.noun_before(pronoun.i)
+    far = abs(pronoun.i - naming.head.i) > _SENTENCE
+    return far and latest is not None and lemma(latest) != lemma(naming.head)
 
 
 def _sentence(token: Token, step: int) -> list[Token]:

@@ -204,6 +204,13 @@ def _end_of_noun(words: list[Token], singular: bool) -> int:
             return position
         if word.text in _PREPOSITIONS and after and after[0].text in ("which", "whom", "whose"):
             return position
+        if (
+            word.text in ("as", "if")
+            and after
+            and after[0].dep_ == "nsubj"
+            and pronoun_class(after[0])
+        ):
+            return position
         spaced_dash = word.text in ("-", "–") and bool(before.whitespace_)
         if spaced_dash or word.text in ("—", "--", ";"):
             return position

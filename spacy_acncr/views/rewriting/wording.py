@@ -1,5 +1,6 @@
 """The words that stand in for a mention."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from spacy.tokens import Token
@@ -100,6 +101,8 @@ class Wording:
             return False
         if word.lower_ in FUNCTION_WORDS or (word.lower_ in _DEFINITE and not naming.is_name):
             return True
+        if len(naming.words) > 1 and word.nbor().text[0].isdigit():
+            return False  # Section 4
         if naming.is_name and (word.i == naming.head.i or not word.tag_ or word.nbor().is_title):
             return False
         if word.i == naming.head.i:
@@ -126,8 +129,10 @@ class Wording:
 
 
 def capital(text: str) -> str:
-    """For the start of a sentence. "iPhone" and code stay as they are."""
-    return text[0].upper() + text[1:] if text.split()[0].islower() else text
+    """For the start of a sentence. "iPhone", "left-pad" and code stay as they are."""
+    first = text.split()[0]
+    package = re.fullmatch(r"[\w.]*[\d_.]\w+|\w+-\w+", re.sub("['’]s$", "", text))
+    return text[0].upper() + text[1:] if first.islower() and not package else text
 
 
 def in_case_of(pronoun: Token, text: str) -> str:
