@@ -52,7 +52,8 @@ def measure(folder: Path, job: Job) -> list[list[bool]]:
     firsts, speakers = [], []
     for row in rows(folder / "quotation_info.csv"):
         spans = (
-            doc.char_span(*b, alignment_mode="expand") for b in literal_eval(row["quoteByteSpans"])
+            doc.char_span(a, b, alignment_mode="expand")
+            for a, b in literal_eval(row["quoteByteSpans"])
         )
         tokens = [token for span in spans if span for token in span]
         if tokens and any(who == row["speaker"] for who in homes.keys() | dict(names).keys()):

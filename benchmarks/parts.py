@@ -16,7 +16,11 @@ from spacy_acncr.training.corpus import make_corpus
 
 def gold(path: Path) -> tuple[dict[str, list[Bounds]], dict[str, set[str]]]:
     """The mentions of each entity, and the parts of each that has some."""
-    brackets, names, parts = Brackets(str(path), lambda _: None), {}, defaultdict(set)
+    brackets, names, parts = (
+        Brackets(str(path), lambda _: None),
+        dict[str, None](),
+        defaultdict(set),
+    )
     for i, misc in enumerate(re.findall(r"^\d+\t.*\t(.*)$", path.read_text("utf-8"), re.M)):
         entity = "".join(re.findall(r"Entity=([^|]*)", misc))
         for opening, closes, closing in re.findall(r"\((\d+)[^()]*(\))?|(\d+)\)", entity):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import spacy
 import typer
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 
 from spacy_acncr import Coref
 from spacy_acncr.doc.clusters import read_clusters
@@ -22,7 +22,7 @@ CONFIDENCES = (0.0, 0.5, 0.7, 0.9, 0.99)
 
 def count(doc: Doc, reference: Doc, confidence: float) -> Counter[str]:
     coref, counts = Coref(doc), Counter[str]()
-    gold = {}
+    gold: dict[int, list[Token]] = {}
     for cluster in read_clusters(reference):
         heads = [doc[a:b].root for a, b in cluster if not pronoun_class(doc[a:b].root)]
         gold |= {a: heads for a, b in cluster if b - a == 1 and doc[a].lower_ in PRONOUNS}

@@ -6,6 +6,7 @@ import sys
 import textwrap
 import warnings
 from itertools import combinations
+from unicodedata import normalize
 
 import pytest
 import spacy
@@ -87,6 +88,12 @@ def test_layout_changes_no_tag_of_a_contraction(parser):
     text = "I don't think she's gonna win it, y'all."
     wrapped = read_text(parser(text.replace(" win", "\nwin")), parser).doc
     assert [(t.tag_, t.head.i) for t in wrapped] == [(t.tag_, t.head.i) for t in parser(text)]
+
+
+def test_decomposed_accents_change_no_score(either):
+    docs = [either(normalize(form, "Zoë met René. He lost her keys.")) for form in ("NFC", "NFD")]
+    composed, decomposed = ([c.scores for c in doc._.coref.clusters] for doc in docs)
+    assert composed == decomposed != []
 
 
 def test_a_heading_is_not_joined_to_the_next_mention(either):

@@ -52,6 +52,8 @@ def referee(parser, marked):
         ("[You] know that [she] left.", True),
         ("[I] lost [my] hat.", False),
         ("[The judge] praised [him].", True),
+        ("[A clerk] shouted at [him].", True),
+        ("[The clerk] took it with [him].", False),
         ("[Olga] wants to help [her].", True),
         ("[Olga] said that the judge praised [her].", False),
         ("[Olga] praised [her] dog.", False),

@@ -112,7 +112,11 @@ class Job:
         """The `added` fields of a record with this text."""
         coref = Coref(self.process(text))
         offsets = [[(m.start_char, m.end_char) for m in cluster] for cluster in coref.clusters]
-        values = [self.rewrite(coref), offsets, [cluster.scores for cluster in coref.clusters]]
+        values: list[Any] = [
+            self.rewrite(coref),
+            offsets,
+            [cluster.scores for cluster in coref.clusters],
+        ]
         if self.entities:
             values.append(list(map(_entity, range(len(offsets)), coref.clusters)))
         if self.chunk_size:

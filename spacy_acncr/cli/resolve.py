@@ -196,7 +196,7 @@ def _inputs(
         try:
             if (kind := _kind(path, field)) in TABLES:
                 sheet, rows = read_rows(path, encoding, field or "text", added, faults)
-                items = (row for row in rows if form in TABLES or any(row.cells))
+                items = (row for row in rows if form in TABLES or "".join(row.cells).strip())
             elif kind == Output.TEXT:
                 sheet, items = OWN_SHEET, read_plain(path, encoding)
             else:

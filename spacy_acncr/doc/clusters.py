@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup
 
@@ -51,7 +51,7 @@ def cluster_groups(doc: Doc, prefix: str = DEFAULT_PREFIX) -> dict[int, SpanGrou
 
     `Doc.from_docs` joins the groups of one name. They are told apart again by their spans' shifts.
     """
-    groups, parts = _stored(doc, prefix), []
+    groups, parts = _stored(doc, prefix), list[list[Span]]()
     for group in groups.values():
         spans = [_checked(span) for span in group]
         by_shift: dict[int | None, list[Span]] = {}
@@ -85,7 +85,8 @@ def _span(doc: Doc, bounds: Bounds, number: int) -> Span:
 
 
 def _shift(span: Span) -> int | None:
-    own = span.id in span.doc.vocab.strings and span.id_.startswith(_ORIGIN)
+    strings: Any = span.doc.vocab.strings
+    own = span.id in strings and span.id_.startswith(_ORIGIN)
     return span.start - int(span.id_.removeprefix(_ORIGIN)) if own else None
 
 

@@ -36,7 +36,7 @@ class Layout(NamedTuple):
 def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
     columns = doc.to_array(["IS_SPACE", "IDX", "LENGTH"]).astype(np.int64).reshape(-1, 3)
     source = np.flatnonzero((columns[:, 0] == 0) & ~_in_long_runs(doc))
-    ends, offsets, atoms = source + 1, columns[source, 1:].cumsum(1), []
+    ends, offsets, atoms = source + 1, columns[source, 1:].cumsum(1), list[int]()
     every_word = strings(doc, "ORTH")
     words = [every_word[i] for i in source.tolist()]
     spaces = (offsets[1:, 0] > offsets[:-1, 1]).tolist()

@@ -100,7 +100,8 @@ def _parse_words(nlp: Language, layout: Layout, starts: list[bool | None], norms
 def _stock(nlp: Language, doc: Doc) -> tuple[Any, set[Entity]]:
     """What the pipeline's tagger, parser and so on make of the Doc's own tokens."""
     words, spaces = strings(doc, "ORTH"), doc.to_array("SPACY").astype(bool).tolist()
-    norms, arrays, entities = doc.to_array("NORM"), [], set()
+    norms: Any = doc.to_array("NORM")
+    arrays, entities = [], set()
     for start in range(0, len(doc), PARSED_AT_ONCE):
         end = start + PARSED_AT_ONCE
         low, high = max(0, start - _MARGIN), end + _MARGIN

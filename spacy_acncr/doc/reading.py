@@ -1,6 +1,7 @@
 """From a Doc to its Text."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
 from spacy.language import Language
@@ -21,6 +22,8 @@ def read_text(
     """Build the Text of a Doc, using the parser of `nlp`, if it has one, where needed."""
     markup &= not doc.has_unknown_spaces
     layout = lay_out(doc, read_markup(doc.text) if markup else Markup(), turns)
+    if markup:  # macOS and PDF extractors write "ë" as two characters
+        layout = layout._replace(words=[normalize("NFC", word) for word in layout.words])
     if not layout.words:
         clean = Doc(doc.vocab)
     elif _is_tidy(doc, layout) and doc.has_annotation("DEP"):

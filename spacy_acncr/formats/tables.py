@@ -56,7 +56,7 @@ def read_table(text: str, source: str, field: str, *, tabs: bool) -> Table:
     text, offset = text[len(preamble) :], bool(hint)
     headers = {
         delimiter: next((row for _, row in _rows(text, delimiter) if any(row)), [])
-        for delimiter in (hint[1] if hint else "\t" if tabs else ",;\t")
+        for delimiter in (hint[1] if hint else "\t,;" if tabs else ",;\t")
     }
     for delimiter, header in headers.items():
         names = [name.strip().casefold() for name in header]
@@ -67,7 +67,8 @@ def read_table(text: str, source: str, field: str, *, tabs: bool) -> Table:
             rows = [(line + offset, row) for line, row in _checked(text, delimiter, source, offset)]
             first = next(i for i, (_, row) in enumerate(rows) if any(row))
             return Table(Sheet(tuple(header), delimiter, preamble), column, rows[first + 1 :])
-    found = ", ".join(max(headers.values(), key=len))[:200]
+    widest = max(headers.values(), key=len)
+    found = ", ".join(widest)[:200]
     raise FormatError(
         source,
         1 + offset,

@@ -4,6 +4,7 @@ from spacy.tokens import Token
 
 _SUBJECTS = ("nsubj", "nsubjpass")
 _OBJECTS = ("dobj", "dative")
+_GOALS = ("to", "at", "for", "by")
 _FINITE = ("VBD", "VBP", "VBZ", "MD")
 _WITH_AN_OBJECT = frozenset("ask want tell expect order let make help see hear watch need".split())
 _CLAUSES_UP = 4
@@ -16,7 +17,9 @@ def is_reflexive(token: Token) -> bool:
 def subject_over(head: Token) -> Token | None:
     """The subject of the verb that this word is an object of."""
     verb = head.head
-    if head.dep_ == "nsubj" and _is_small_clause(verb):  # she made [him leave]
+    small_clause = head.dep_ == "nsubj" and _is_small_clause(verb)  # she made [him leave]
+    goal = head.dep_ == "pobj" and verb.lower_ in _GOALS and verb.head.i < verb.i  # wrote [to him]
+    if small_clause or goal:
         verb = verb.head
     elif head.dep_ not in _OBJECTS or head.i < verb.i:
         return None

@@ -182,6 +182,8 @@ def _runs(text: Text) -> Iterator[Bounds]:
     start = end = -1
     for i in capitals:
         tagged = tags[i] == "NNP" and (lower[i] not in common or i == end)
+        given = text.doc[i].dep_ == "compound" and tags[i + 1 : i + 2] == ["NNP"]
+        tagged |= given and lower[i] not in common and not tags[i].startswith(("NN", "VB"))
         if lower[i] in FUNCTION_WORDS or not (
             tagged or words[i] in known or lower[i] in ALL_TITLES
         ):

@@ -12,7 +12,7 @@ from .cast import Cast
 from .clustering import Clustering
 
 _SUBJECTS = ("nsubj", "nsubjpass")
-_MUTUAL = frozenset("marry meet join merge divorce date partner team wed befriend".split())
+_MUTUAL = frozenset("marry married meet join merge divorce date partner team wed befriend".split())
 _PARTNERS = ("with", "to", "by")
 _LONGEST = 80
 
@@ -34,7 +34,8 @@ class Parts:
             own = clusters.alone_at(i)
             if own is None or len(parts) < 2 or clusters.together(*parts):
                 continue
-            if not self._is_free(own, parts, mutual=pair[0].head.lemma_ in _MUTUAL):
+            verb = pair[0].head.lemma_ if pair[0].dep_ in _SUBJECTS else pair[0].nbor().lower_
+            if not self._is_free(own, parts, mutual=verb in _MUTUAL):
                 continue
             # The pronouns that follow it in its cluster, without a gap, are the same two.
             chain = [own]
@@ -79,6 +80,8 @@ class Parts:
                 alike = len(others) == 1 and {kind, self._kind(others[0])} != {"person", "group"}
                 if alike and (kind != "group" or token.head.lemma_ in _MUTUAL):
                     pair = token, others[0]
+            elif _is_mistaken_verb(token) and self._kind(token.nbor(-1)) and self._kind(token.head):
+                pair = token.nbor(-1), token.head
         return pair
 
     def _is_plural(self, token: Token) -> bool:
@@ -102,6 +105,12 @@ class Parts:
         if traits.kind != Kind.NAME or token.ent_type_ in ("DATE", "WORK_OF_ART"):
             return None
         return "group" if token.head.lemma_ in _MUTUAL or traits.gender else "name"
+
+
+def _is_mistaken_verb(token: Token) -> bool:
+    """Between two names, parsers often take a past tense for an adjective."""
+    verbless = token.dep_ == "amod" and token.head.dep_ == "ROOT" and token.head.pos_ == "PROPN"
+    return verbless and token.i > 0 and token.text.endswith("ed") and token.nbor(-1).is_title
 
 
 def _partners(verb: Token) -> Iterator[Token]:

@@ -49,8 +49,11 @@ class Referee:
         if self._rules.binding and self._text.parsed:
             self._bind(likely)
         # Joined now, a name's later mentions already keep their verbs' subjects out of its cluster.
-        for mention, (antecedent, _) in self.demands.items():
-            self.join(mention, antecedent)
+        for mention, (antecedent, rule) in list(self.demands.items()):
+            if rule == "cast" and self.objection(mention, antecedent) == "binding":
+                del self.demands[mention]  # Brandt married Tomas Brandt
+            else:
+                self.join(mention, antecedent)
 
     def _pronoun(self, mention: int) -> str | None:
         start, end = self._bounds[mention]

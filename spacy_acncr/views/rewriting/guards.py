@@ -67,6 +67,14 @@ def may_copy(prose: Prose, naming: Naming, mention: Span) -> bool:
 def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     """Whether the naming can take this pronoun's place in its sentence."""
     own = pronoun_class(pronoun)
+    following = naming.head.doc[naming.words[-1].i + 1 : naming.words[-1].i + 2]
+    if (
+        own == "they"
+        and naming.head.is_title
+        and following.text == "and"
+        and not naming.coordinated
+    ):
+        return False
     if own == "they" and not naming.plural:
         # Half of "Hobb and Jory", or a thing, is no singular "they".
         halved = any(t.dep_ == "conj" and t.i > naming.words[-1].i for t in naming.head.rights)
@@ -121,7 +129,10 @@ def _is_bound(referent: Referent, pronoun: Token) -> bool:
     """Whether it may be the "its" of "each party ... its", whatever the cluster says."""
     for token in _sentence(pronoun, -1):
         if token.i in referent.heads and not pronoun_class(token):
-            return token.left_edge.lower_ in QUANTIFIERS
+            quantified = token.left_edge.lower_ in QUANTIFIERS
+            # "Either party may end the lease if it moves": the subject is as likely as the object.
+            if quantified or (token.dep_, pronoun.dep_) != ("dobj", "nsubj"):
+                return quantified
         subject = token.head if token.dep_ in ("det", "preconj") else token
         if token.lower_ in QUANTIFIERS and subject.dep_ in ("nsubj", "nsubjpass"):
             indefinite = subject.i == token.i or subject.tag_ == "NNS"
