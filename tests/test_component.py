@@ -91,7 +91,8 @@ def test_layout_changes_no_tag_of_a_contraction(parser):
 
 
 def test_decomposed_accents_change_no_score(either):
-    docs = [either(normalize(form, "Zoë met René. He lost her keys.")) for form in ("NFC", "NFD")]
+    text = "Zoë met René today. He lost her keys."
+    docs = [either(normalize(form, text)) for form in ("NFC", "NFD")]
     composed, decomposed = ([c.scores for c in doc._.coref.clusters] for doc in docs)
     assert composed == decomposed != []
 

@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
 import psutil
 import pyarrow as pa
@@ -21,7 +22,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_acncr.batch import shards
-from spacy_acncr.batch.jobs import _keep_runs_whole
+from spacy_acncr.batch.jobs import _mend_tokenizer
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.lm import LanguageModel
 from spacy_acncr.formats.json_objects import objects
@@ -229,6 +230,13 @@ def test_too_high_an_order_names_kenlms_limit():
 @pytest.mark.parametrize("mark", ["=", "(", '"', "_", "=-"])
 def test_a_long_run_of_marks_is_no_long_text(parser, mark):
     tokenizer = spacy.blank("en").tokenizer
-    _keep_runs_whole(tokenizer)
+    _mend_tokenizer(tokenizer)
     assert len(tokenizer(f"Tom left.\n{mark * 50_000}\nHe wept.")) == 9
     assert len(read_text(parser.make_doc(f"Tom left {mark[0] * 200}"))) <= 10
+
+
+def test_the_command_cuts_decomposed_accents_into_the_same_words():
+    tokenizer = spacy.blank("en").tokenizer
+    _mend_tokenizer(tokenizer)
+    words = [token.text for token in tokenizer(normalize("NFD", "É. Zola met René."))]
+    assert [normalize("NFC", word) for word in words] == ["É.", "Zola", "met", "René", "."]

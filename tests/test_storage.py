@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+import safetensors.torch
 import spacy
 from conftest import ROOT, STORY, texts, with_component
 
@@ -74,6 +75,18 @@ def test_the_encoder_may_be_a_folder_but_not_another_model(nlp, saved):
     other = {"model": {"encoder": "sentence-transformers/all-MiniLM-L6-v2"}}
     with pytest.raises(OSError, match="has no weights for"):
         spacy.blank("en").add_pipe("acncr", config=other).load()
+
+
+def test_a_copy_of_the_encoder_with_one_other_weight_is_refused(saved, nlp, tmp_path):
+    nlp.get_pipe("acncr").export(tmp_path / "export")
+    copy = shutil.copytree(saved / "acncr" / "encoder", tmp_path / "copy")
+    tensors = safetensors.torch.load_file(copy / "model.safetensors")
+    tensors["encoder.layer.1.output.dense.weight"][5, 5] += 1
+    safetensors.torch.save_file(tensors, copy / "changed", {"format": "pt"})
+    (copy / "changed").replace(copy / "model.safetensors")
+    config = {"pretrained": str(tmp_path / "export"), "model": {"encoder": str(copy)}}
+    with pytest.raises(ValueError, match="has other weights"):
+        spacy.blank("en").add_pipe("acncr", config=config).load()
 
 
 @pytest.fixture(params=["fast", "adaptive"])

@@ -24,6 +24,7 @@ MAX_CHARACTERS = 4_000_000
 """War and Peace has about 3,200,000."""
 TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters; split it"
 _RUN = re.compile(r"[\W_]{20}|^.{2000}")
+_ACCENT_STOP = re.compile(r"(?<=\w\w[\u0300-\u036f])\.$")
 _MAX_STRINGS = 2_000_000
 """spaCy keeps every word that it has met. Past this many, the pipeline is loaded afresh."""
 
@@ -48,11 +49,14 @@ def load_pipeline(model: str, exclude: Iterable[str] = ()) -> Language:
     return spacy.load(model, exclude=list(exclude))
 
 
-def _keep_runs_whole(tokenizer: Any) -> None:
-    """spaCy takes the marks off a word one by one, and reads all of it again each time."""
+def _mend_tokenizer(tokenizer: Any) -> None:
+    """spaCy takes the marks off a word one by one, and reads all of it again each time. It also
+    leaves the full stop on a word that ends in a decomposed accent."""
     if isinstance(tokenizer, Tokenizer):
-        own = tokenizer.token_match  # type: ignore[attr-defined]
-        tokenizer.token_match = lambda word: _RUN.search(word) or (own and own(word))  # type: ignore[attr-defined]
+        rules: Any = tokenizer
+        whole, suffix = rules.token_match, rules.suffix_search
+        rules.token_match = lambda word: _RUN.search(word) or (whole and whole(word))
+        rules.suffix_search = lambda word: (suffix and suffix(word)) or _ACCENT_STOP.search(word)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +84,7 @@ class Job:
     def nlp(self) -> Language:
         nlp = load_pipeline(self.model)
         nlp.max_length = MAX_CHARACTERS
-        _keep_runs_whole(nlp.tokenizer)
+        _mend_tokenizer(nlp.tokenizer)
         if not any(isinstance(pipe, CorefPipe) for _, pipe in nlp.pipeline):
             nlp.add_pipe(
                 self.component, config={"pretrained": self.pretrained} if self.pretrained else {}
