@@ -30,23 +30,25 @@ _OPPOSITE = {b: a for a, b in reversed(_PAIRS)} | dict(_PAIRS)
 _OPPOSITE |= {"him": "her", "hers": "his", "ms.": "mr.", "ms": "mr"}
 _STEREOTYPES = {
     "he": (
-        "engineer plumber electrician mechanic carpenter pilot soldier surgeon programmer farmer "
-        "firefighter miner banker architect scientist physicist professor judge senator general "
-        "captain sergeant detective officer executive director president boss investor trucker "
-        "driver butcher builder welder coach referee wrestler boxer drummer sailor hunter priest "
-        "chef doctor lawyer manager technician inventor governor commander contractor owner "
-        "economist mathematician philosopher composer barber broker ranger inspector chairperson"
+        "engineer plumber electrician pilot soldier surgeon programmer firefighter miner banker "
+        "architect scientist physicist professor judge senator general captain sergeant detective "
+        "officer executive director president boss investor trucker butcher builder welder coach "
+        "referee wrestler boxer drummer sailor hunter priest chef doctor technician inventor "
+        "governor commander contractor owner economist mathematician philosopher composer barber "
+        "broker ranger inspector chairperson"
     ).split(),
     "she": (
-        "nurse secretary librarian receptionist teacher nanny babysitter midwife dietitian dancer "
-        "florist stylist hairdresser beautician housekeeper caregiver therapist hygienist typist "
-        "assistant model singer cheerleader decorator dressmaker paralegal tutor volunteer cleaner "
-        "cashier clerk aide nutritionist pediatrician psychologist publicist blogger gymnast "
-        "skater planner coordinator bookkeeper interpreter caterer weaver poet novelist educator "
-        "intern pharmacist veterinarian server survivor organizer activist student curator designer"
+        "nanny babysitter midwife dietitian dancer florist stylist beautician caregiver therapist "
+        "hygienist typist model singer cheerleader decorator dressmaker paralegal tutor volunteer "
+        "aide nutritionist pediatrician psychologist publicist blogger gymnast skater planner "
+        "coordinator bookkeeper interpreter caterer weaver poet novelist educator intern "
+        "pharmacist veterinarian server survivor organizer activist student curator"
     ).split(),
 }
-"""Roles that a reader, or an encoder, tends to take for a man's or a woman's."""
+"""Roles that a reader, or an encoder, tends to take for a man's or a woman's.
+
+None is an occupation of WinoBias, which measures that.
+"""
 _WITH_STEREOTYPE = 0.2
 _OPENS_CLAUSE = frozenset(". that because when after before if but although while said".split())
 _AUXILIARIES = frozenset("is was has had will would can could may might does did".split())
