@@ -203,3 +203,17 @@ def test_the_switches_decide_what_learns(config, learning):
     # Only the detection loss reaches the output for "is any mention".
     gradient = network.spans.cheap_output.bias.grad
     assert found | ({"detector"} if gradient is not None and gradient[1] else set()) == learning
+
+
+def test_bfloat16_gives_nearly_the_gradients_of_float32():
+    gradients = []
+    for bfloat16 in (False, True):
+        nlp, pipe = small(model=SMALL | {"adapter_rank": 0}, objective={"bfloat16": bfloat16})
+        reference = marked(nlp.make_doc, f"[Tom]1 lost [his]1 keys. {STORY}")
+        examples = [Example(nlp.make_doc(reference.text), reference)]
+        spacy.util.fix_random_seed(0)
+        pipe.initialize(examples.copy)
+        pipe.update(examples)
+        gradients.append(pipe.network.encoder.model.encoder.layer[-1].output.dense.weight.grad)
+    exact, rounded = gradients
+    assert 0 < (exact - rounded).norm() < 0.2 * exact.norm()

@@ -64,6 +64,7 @@ class Objective:
     teacher: str | None = None
     max_tokens: int = 2500
     int8: bool = False
+    bfloat16: bool = False
     cache: str | None = None
 
     @property
