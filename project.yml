@@ -40,8 +40,7 @@ assets:
 
 workflows:
   train: [fetch, convert, train-supervised, train-actor-critic, evaluate]
-  bundled:
-    [fetch, convert, convert-extra, train-mixed, export-base, distill, tune-fast, export-fast]
+  bundled: [fetch, convert, convert-extra, train-mixed, export-base, export-fast, export-adaptive]
 
 # In a list, weasel joins an item that ends in a variable to a next one that starts with one.
 commands:
@@ -109,7 +108,7 @@ commands:
       - "${vars.output}/actor-critic/model-best"
 
   - name: train-mixed
-    help: "Train en-base: the scorers alone, then with adapters on all the corpora, then the actor and the critic"
+    help: "Train the bundled weights without non-commercial text: en-base, its student en-fast, and en-adaptive"
     script:
       - "python -m ${vars.run} configs/warm.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} ${vars.options}"
       - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-last ${vars.options}"
@@ -119,6 +118,11 @@ commands:
       - "python -m ${vars.run} configs/short.cfg ${vars.output}/short --paths.train corpus/mixed/short.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged ${vars.options}"
       - "python scripts/average.py ${vars.output}/scorer ${vars.output}/averaged ${vars.output}/short/model-last"
       - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/scorer ${vars.options}"
+      - "python scripts/collect_text.py corpus/student.spacy ${vars.data}/wikipedia ${vars.data}/novels/passages.txt.bz2 corpus/mixed/first.spacy corpus/mixed/more.spacy --tokens-each 220000 --pronouns 0.035"
+      - "python -m ${vars.run} configs/distill.cfg ${vars.output}/student --paths.train corpus/student.spacy --paths.dev ${vars.dev} --paths.teacher ${vars.output}/scorer ${vars.options}"
+      - "python -m ${vars.run} configs/fast.cfg ${vars.output}/tuned --paths.train corpus/mixed/short.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/student/model-best ${vars.options}"
+      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-fast --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/tuned/model-best ${vars.options}"
+      - "python -m spacy train configs/adaptive.cfg --output ${vars.output}/adaptive --paths.train ${vars.commercial} --paths.dev ${vars.dev} ${vars.options}"
     deps:
       - "${vars.commercial}"
       - "configs/warm.cfg"
@@ -128,9 +132,14 @@ commands:
       - "configs/labelled.cfg"
       - "configs/short.cfg"
       - "configs/actor-critic.cfg"
+      - "configs/distill.cfg"
+      - "configs/fast.cfg"
+      - "configs/adaptive.cfg"
       - "corpus/mixed"
     outputs:
       - "${vars.output}/en-base/model-best"
+      - "${vars.output}/en-fast/model-best"
+      - "${vars.output}/adaptive/model-best"
 
   - name: distill
     help: "Train a small model to do as vars.teacher does, on the unlabelled vars.distill_text"
@@ -198,7 +207,7 @@ commands:
       - "spacy_acncr/pretrained/en-base"
 
   - name: export-fast
-    help: "Replace the bundled en-fast weights by the result of tune-fast"
+    help: "Replace the bundled en-fast weights by the result of train-mixed or tune-fast"
     script:
       - "python scripts/export.py ${vars.output}/en-fast/model-best spacy_acncr/pretrained/en-fast"
     deps:

@@ -13,11 +13,16 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from spacy_acncr.doc.layout import guess_spaces
+from spacy_acncr.english.lexicon import PRONOUNS
 
 LONGEST, SHORTEST = 900, 100
 
 
-def documents(nlp: Language, path: Path) -> Iterator[Doc]:
+def pronoun_share(words: list[str]) -> float:
+    return sum(PRONOUNS.get(w.lower()) in ("he", "she", "it", "they") for w in words) / len(words)
+
+
+def documents(nlp: Language, path: Path, pronouns: float) -> Iterator[Doc]:
     """In a text file, a blank line ends a document, unless that would be a very short one."""
     if path.suffix == ".spacy":
         for doc in DocBin().from_disk(path).get_docs(nlp.vocab):
@@ -30,21 +35,31 @@ def documents(nlp: Language, path: Path) -> Iterator[Doc]:
         for blank, run in groupby(lines, str.isspace):
             words += [] if blank else " ".join(run).split()
             if len(words) >= SHORTEST:
-                yield nlp.make_doc(" ".join(words[:LONGEST]))
+                if pronoun_share(words[:LONGEST]) >= pronouns:
+                    yield nlp.make_doc(" ".join(words[:LONGEST]))
                 words = []
-        if words:
+        if words and pronoun_share(words) >= pronouns:
             yield nlp.make_doc(" ".join(words))
 
 
-def main(output: Path, sources: list[Path], tokens_each: int = 1_000_000, seed: int = 0) -> None:
-    """Read up to --tokens-each from every file of SOURCES, which may be files or folders."""
+def main(
+    output: Path,
+    sources: list[Path],
+    tokens_each: int = 1_000_000,
+    pronouns: float = 0.0,
+    seed: int = 0,
+) -> None:
+    """Read up to --tokens-each from every file of SOURCES, which may be files or folders.
+
+    A text file's document is kept if third-person pronouns are the share --pronouns of its words.
+    """
     nlp, docs = spacy.blank("en"), []
     for source in sources:
         for path in (
             sorted(filter(Path.is_file, source.rglob("*"))) if source.is_dir() else [source]
         ):
             count = 0
-            for doc in documents(nlp, path):
+            for doc in documents(nlp, path, pronouns):
                 docs.append(doc)
                 if (count := count + len(doc)) >= tokens_each:
                     break
