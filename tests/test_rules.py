@@ -116,6 +116,11 @@ def test_a_singular_they_stays_possible(nlp):
     assert ["A customer", "They", "their"] in texts(doc)
 
 
+def test_a_pronoun_avoids_whom_the_pronoun_that_continues_it_cannot_be(nlp):
+    doc = nlp("Alex Moreau hired Ingrid. She worked hard. She never trusted Alex.")
+    assert texts(doc) == [["Alex Moreau", "Alex"], ["Ingrid", "She", "She"]]
+
+
 def test_the_rules_can_be_switched_off():
     text = "Noor: I have the keys.\nEmil: Can you open up?"
     off = with_component("acncr_adaptive", constraints=None)

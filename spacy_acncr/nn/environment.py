@@ -18,6 +18,7 @@ NEGLIGIBLE = 0.002
 FAINT = 0.04
 """Nor, on a walk by cluster, clusters less probable than this."""
 _FOLLOWERS = 3
+_HEIRS = 2
 
 
 class Profile(NamedTuple):
@@ -113,6 +114,12 @@ class Environment:
             for candidate in candidates:
                 if candidate.score > 0:
                     self._followers.setdefault(candidate.antecedent, []).append(mention)
+        self._heirs: dict[int, int] = {}
+        """For a pronoun, the first later pronoun whose best candidate it is."""
+        for mention in sorted(walks):
+            best = max(walks[mention], key=lambda candidate: candidate.score, default=None)
+            if best and best.score > 0 and not (profiles[mention].head or profiles[best[0]].head):
+                self._heirs.setdefault(best.antecedent, mention)
 
     def link(self, mention: int, candidate: Candidate) -> None:
         self.cluster[mention] = self.cluster[candidate.antecedent]
@@ -143,15 +150,31 @@ class Environment:
             self._entities[first] = _Tally(first, self._profiles[first])
         return self._entities[first]
 
+    def _barred(self, mention: int, referee: Referee) -> dict[int, str]:
+        """The rule against each forbidden candidate.
+
+        A pronoun also avoids what binding forbids the pronouns that continue it, if it has
+        another choice: in "Kim met Ada. She smiled. She liked Kim.", both are Ada.
+        """
+        walk = self.walks[mention]
+        found = {c.antecedent: referee.objection(mention, c.antecedent) for c in walk}
+        likely = [c.antecedent for c in walk if c.score > 0 and not found[c.antecedent]]
+        heir = mention
+        for _ in range(_HEIRS):
+            if (heir := self._heirs.get(heir, -1)) < 0:
+                break
+            bound = [j for j in likely if referee.objection(heir, j) == "binding"]
+            if 0 < len(bound) < len(likely):
+                found |= dict.fromkeys(bound, "binding")
+                break
+        return {antecedent: rule for antecedent, rule in found.items() if rule}
+
     def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:
         """The mention's walk: the candidates that are allowed and worth a look."""
         candidates, cluster = self.walks[mention], self.cluster
-        if self._referee is not None:
-            objection = self._referee.objection
-            found = {c.antecedent: objection(mention, c.antecedent) for c in candidates}
-            if barred := {antecedent: rule for antecedent, rule in found.items() if rule}:
-                self.objections[mention] = barred
-                candidates = [c for c in candidates if c.antecedent not in barred]
+        if self._referee is not None and (barred := self._barred(mention, self._referee)):
+            self.objections[mention] = barred
+            candidates = [c for c in candidates if c.antecedent not in barred]
         top = max([0.0, *(candidate.score for candidate in candidates)])
         weights = [math.exp(candidate.score - top) for candidate in candidates]
         least = NEGLIGIBLE * (math.exp(-top) + sum(weights))
