@@ -45,6 +45,21 @@ def test_least_confidence(parser):
     assert resolved == "Before she spoke, Ines sat. Ines ate her lunch."
 
 
+@pytest.mark.parametrize(
+    ("text", "score", "rewritten"),
+    [
+        ("[The pump]1 drains the tank. [It]1 is old.", 0.6, True),
+        ("[The pump]1 drains the tank. [It]1 is old.", 0.4, False),
+        ("The pump drains [the tank]1. [It]1 is old.", 0.95, True),
+        ("The pump drains [the tank]1. [It]1 is old.", 0.85, False),
+    ],
+)
+def test_a_doubtful_it_is_left_alone(parser, text, score, rewritten):
+    doc = marked(parser, text)
+    doc.spans["coref_clusters_1"].attrs["scores"] = [1.0, score]
+    assert bool(doc._.coref.edits()) == rewritten
+
+
 def test_a_protected_verb_protects_its_subject(parser):
     doc = marked(parser, "[Sam]1 says [they]1 are late, and lost [their]1 hat.")
     assert doc._.coref.resolve(protect=[doc[3:4]]) == "Sam says they are late, and lost Sam's hat."

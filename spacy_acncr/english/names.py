@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .lexicon import FEMALE_TITLES, MALE_TITLES, TITLES, Gender
 
 SURNAMES_TOO = frozenset("king duke lord prince pope".split())
-PARTICLES = frozenset("van von de da der den du bin al la le di del".split())
+PARTICLES = frozenset("van von de da der den du bin bint ibn al el la le di del".split())
 _MALE = MALE_TITLES | frozenset("mister master count baron earl signor don m. mistah".split())
 _FEMALE = FEMALE_TITLES | frozenset(
     "mistress missus mademoiselle mlle. mme. countess baroness sister mother auntie frau".split()

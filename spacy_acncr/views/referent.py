@@ -40,8 +40,17 @@ class Referent:
         return {mention.root.i for mention in self.mentions if len(mention)}
 
     @cached_property
+    def _heads(self) -> list[int]:
+        return sorted(self.heads)
+
+    @cached_property
     def _nouns(self) -> list[int]:
-        return sorted(i for i in self.heads if not pronoun_class(self.prose.doc[i]))
+        return [i for i in self._heads if not pronoun_class(self.prose.doc[i])]
+
+    def mention_before(self, word: int) -> Token | None:
+        """The head of the last mention before this word."""
+        place = bisect_left(self._heads, word)
+        return self.prose.doc[self._heads[place - 1]] if place else None
 
     def noun_before(self, word: int) -> Token | None:
         """The head of the last mention before this word that is no pronoun."""

@@ -138,7 +138,7 @@ class Rewriter:
             return []
         if guards.is_replaceable(mention):
             pronoun = mention[0]
-            if not guards.fits(referent, naming, pronoun):
+            if not (guards.is_sure(referent, position) and guards.fits(referent, naming, pronoun)):
                 return []
             text = in_case_of(pronoun, self._wording.stand_in(referent, pronoun))
             singular = pronoun.lower_ == "they" and not naming.plural

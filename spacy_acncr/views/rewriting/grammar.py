@@ -12,6 +12,8 @@ _OBJECT_BEFORE = frozenset(
     "with by from about into up down out off over away again and or but so as if when because "
     "while what how why where who there here today yesterday tomorrow tonight now too it".split()
 )
+_OF_ONESELF = frozenset("own way turn utmost respective".split())
+"""After a possessive, these need the pronoun itself."""
 _GIVING = frozenset("give offer hand lend owe wish send".split())
 _CAUSING = frozenset(
     "make makes made making let lets letting help helps helped watched hear hears heard".split()
@@ -58,11 +60,10 @@ def _lower(tokens: Iterator[Token], count: int) -> list[str]:
 
 
 def is_fixed(pronoun: Token) -> bool:
-    """Whether no noun can stand here: "on her own", "his or her", ", isn't it?"."""
+    """Whether no noun can stand here: "her own", "on its way", "his or her", ", isn't it?"."""
     before, after = _lower(words_before(pronoun), 3), _lower(words_after(pronoun), 2)
-    if before[0] in ("on", "of") and after[0] == "own":
-        own = next(words_after(pronoun))
-        return own.dep_ != "amod" if own.dep_ else not after[1].isalpha()
+    if pronoun.lower_ in ("his", "her", "its", "their") and after[0] in _OF_ONESELF:
+        return True
     for joiner, other in (before[:2], after):
         if joiner in ("or", "/") and {other, pronoun.lower_} in (
             {"he", "she"},

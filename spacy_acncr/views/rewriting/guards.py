@@ -18,6 +18,8 @@ _NAMING = frozenset(
     "entitled known nicknamed termed".split()
 )
 _VAGUE = frozenset("someone somebody something one ones others another some many most".split())
+_SURE_AFTER_SUBJECT, _SURE = 0.5, 0.9
+"""The confidence that an "it" needs. On dev, two in five of the others name the wrong thing."""
 _SENTENCE = 60
 _LONGEST = 12
 """Words. A longer phrase makes a sentence harder to read than its pronoun did."""
@@ -39,6 +41,8 @@ def _is_in_title(pronoun: Token) -> bool:
     """As in "She Walks at Night"."""
     if not pronoun.is_title:
         return False
+    if not starts_sentence(pronoun):
+        return True
     before = next(grammar.words_before(pronoun), None)
     rest = list(
         takewhile(
@@ -47,8 +51,6 @@ def _is_in_title(pronoun: Token) -> bool:
         )
     )
     words = [word for word in rest if word.text not in FUNCTION_WORDS and word.is_alpha]
-    if not starts_sentence(pronoun):
-        return before is not None and (before.is_title or bool(words and words[0].is_title))
     return len(words) > (before is None or not before.is_quote) and all(w.is_title for w in words)
 
 
@@ -57,11 +59,22 @@ def may_copy(prose: Prose, naming: Naming, mention: Span) -> bool:
     words = naming.words
     if len(words) > _LONGEST and not naming.is_name:
         return False
+    if any(word.text == "including" for word in words):
+        return False
     partitive = words[0].lower_ in _VAGUE and (len(words) == 1 or words[1].lower_ == "of")
     if not naming.is_name and (partitive or naming.head.lower_ in ("someone", "something")):
         return False
     personal = any(pronoun_class(word) in ("i", "we", "you") for word in words)
     return not personal or prose.voice(words[0]) == prose.voice(mention[0])
+
+
+def is_sure(referent: Referent, position: int) -> bool:
+    """Whether a pronoun's link is sure enough. An "it" mostly goes on with a subject."""
+    pronoun = referent.mentions[position][0]
+    previous = referent.mention_before(pronoun.i)
+    after_subject = previous is not None and previous.dep_ in ("nsubj", "nsubjpass", "")
+    needed = _SURE_AFTER_SUBJECT if after_subject else _SURE
+    return pronoun_class(pronoun) != "it" or referent.confidences[position] >= needed
 
 
 def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
@@ -80,6 +93,8 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
         halved = any(t.dep_ == "conj" and t.i > naming.words[-1].i for t in naming.head.rights)
         if halved or referent.pronouns & {"he", "she"} or _is_a_thing(naming):
             return False
+    if own == "they" and not naming.coordinated and _says_both(pronoun, naming):
+        return False
     if own != "they" and naming.plural and not naming.is_name:
         return False
     if own == "it" and (
@@ -93,7 +108,16 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
         return False  # "the library is used in the library"
     if not naming.is_name and _was_renamed(referent, naming, pronoun):
         return False
+    latest = referent.noun_before(pronoun.i)
+    if own in ("it", "they") and latest is not None and _says_otherwise(latest, naming):
+        return False
     return not (is_pleonastic(pronoun) or _is_bound(referent, pronoun) or _names(naming, pronoun))
+
+
+def _says_both(pronoun: Token, naming: Naming) -> bool:
+    """ "They are both" needs two things, which a plain plural may be only one of."""
+    counted = any(word.lower_ in ("two", "both") for word in naming.words)
+    return not counted and any(t.lower_ == "both" for t in islice(grammar.words_after(pronoun), 2))
 
 
 def _hides_its_head(naming: Naming) -> bool:
@@ -116,6 +140,27 @@ def _was_renamed(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     latest = referent.noun_before(pronoun.i)
     far = abs(pronoun.i - naming.head.i) > _SENTENCE
     return far and latest is not None and lemma(latest) != lemma(naming.head)
+
+
+def _says_otherwise(latest: Token, naming: Naming) -> bool:
+    """Whether the noun that a pronoun follows means more, or less, than the naming does.
+
+    "The revised plan" is not "the plan", "this wine" is not "wine", and "the buyer or an agent"
+    is not "the buyer", even where they share a cluster.
+    """
+    joined = [t for noun in (latest, *latest.conjuncts) for t in noun.rights if t.dep_ == "cc"]
+    if any(t.lower_ == "or" and t not in naming.words for t in joined):
+        return True
+    if latest.i == naming.head.i or latest.lower_ != naming.head.lower_:
+        return False
+    words = {word.lower_ for word in naming.words}
+    modifiers = (t for t in latest.lefts if t.dep_ in ("amod", "compound") and t.is_alpha)
+    generic = not naming.is_name and not naming.plural and _is_bare(naming.head)
+    return (generic and not _is_bare(latest)) or any(t.lower_ not in words for t in modifiers)
+
+
+def _is_bare(noun: Token) -> bool:
+    return not any(t.dep_ in ("det", "poss", "nummod") for t in noun.lefts)
 
 
 def _sentence(token: Token, step: int) -> list[Token]:

@@ -8,6 +8,7 @@ from spacy.tokens import Span, Token
 
 from ...english.agreement import pronoun_class
 from ...english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
+from ...english.names import PARTICLES
 
 POSSESSIVE_ENDINGS = ("'s", "’s", "'", "’")
 _RELATIVES = frozenset("who whom whose which that where when".split())
@@ -55,7 +56,7 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
     """A name if there is one, else the best noun phrase; None if the cluster has no noun."""
     pronouns = pronoun_classes(mentions)
     options = [naming for mention in mentions if (naming := cut_down(mention, pronouns))]
-    if names := [naming for naming in options if naming.is_name]:
+    if names := _names(options):
         return _best_name(names)
     if not options or _is_quantified(list(mentions[0])):
         return None
@@ -75,6 +76,14 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
         definite = (n for n in options if n.words[0].lower_ == "the" and flaws(n) <= flaws(best))
         return next((n for n in definite if n.head.lower_ == best.head.lower_), best)
     return best
+
+
+def _names(options: list[Naming]) -> list[Naming]:
+    """Without those that owe their capitals to a heading or a title, and mostly lack them."""
+    heads = Counter(naming.head.text for naming in options)
+    shouted = {head.upper() for head in heads if not head.isupper()}
+    names = (n for n in options if n.is_name and n.head.text not in shouted)
+    return [n for n in names if heads[n.head.lower_] <= heads[n.head.text]]
 
 
 def _best_name(names: list[Naming]) -> Naming:
@@ -102,7 +111,15 @@ def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
         return None
     while len(words) > 1 and words[0].lower_ in _FOCUS and words[0].pos_ != "PROPN":
         words = words[1:]
-    if _is_quantified(words):
+    if len(words) > 2 and words[0].lower_ in ("all", "both") and words[1].lower_ in DETERMINERS:
+        words = words[1:]
+    if (
+        len(words) > 1
+        and pronoun_class(words[-1])
+        and words[-1].lower_.endswith(("self", "selves"))
+    ):
+        words = _strip(words[:-1])  # the mayor herself
+    if not words or _is_quantified(words):
         return None
     personal, singular = bool(pronouns & {"he", "she"}), bool(pronouns & {"he", "she", "it"})
     if (
@@ -285,7 +302,8 @@ def _without_description(words: list[Token], head: Token) -> list[Token]:
     start = words.index(head)
     while start:
         word = words[start - 1]
-        particle = word.text in ("-", "van", "von", "de", "da", "der", "bin", "al", "la", "di")
+        hyphen = word.text == "-" or (words[start].text == "-" and not word.whitespace_)
+        particle = hyphen or word.text in PARTICLES
         if word.text == "the" and start > 1 and words[start - 2].text[0].isupper():
             particle = True  # Catherine the Great
         describes = starts_sentence(word) and word.pos_ in ("ADJ", "DET", "PRON") and len(word) > 2

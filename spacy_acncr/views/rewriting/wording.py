@@ -14,7 +14,7 @@ from .naming import POSSESSIVE_ENDINGS, Naming, starts_sentence
 
 _MAX_NESTING = 3
 _DEFINITE = {
-    **dict.fromkeys("a an one some several many most various".split(), "the"),
+    **dict.fromkeys("a an one some several many most various all".split(), "the"),
     "another": "the other",
     "other": "the other",
 }
@@ -84,7 +84,14 @@ class Wording:
         if self._prose.is_atom(word):
             return self._prose.written(word)
         text = word.lower_ if self._is_common(word, naming) else word.text
-        if naming.is_name or len(naming.words) == 1:
+        if naming.is_name:
+            return text
+        rest = naming.mention.doc[naming.words[-1].i + 1 : naming.mention.end]
+        if word.i == naming.head.i and rest[:1].text in ("who", "that", "which", "whose"):
+            return f"the {text}"  # not all tenants, but those who pay late
+        if len(naming.words) == 1:
+            return text
+        if word.lower_ == "all" and word.nbor().lower_ in FUNCTION_WORDS:
             return text
         if word.lower_ == "a" and word.nbor().lower_ == "few":
             return "the"
