@@ -74,6 +74,11 @@ def test_speakers_by_verb_address_and_turn(either):
     assert [coref.cluster_of(t).name for t in pronouns] == ["Helen", "Helen", "Martin", "Helen"]
 
 
+def test_a_speaker_who_is_only_described_is_the_one_who_was_addressed(nlp):
+    doc = nlp('"Where is the map, Tobin?" said Maud.\n\n"I lost it," replied her companion.')
+    assert ["Tobin", "I", "her companion"] in texts(doc)
+
+
 PIECES = ["Noor:", "Emil:", "\n", "\n\n", '"', "“", "”", "'", "‘", "I", "you", "said", "Helen"]
 PIECES += [",", ".", "they", "met", "herself", "`", "*", "[10:00]", "Mr.", "King"]
 

@@ -22,7 +22,8 @@ CONFIDENCES = {"verb": 0.85, "action": 0.65, "addressed": 0.65, "turn": 0.8, "sc
 _PAUSE = 150
 """After more tokens of narration, a conversation starts anew."""
 _HE_AND_SHE = frozenset("he him his himself she her hers herself".split())
-_GENDERS = {"he": Gender.MALE, "she": Gender.FEMALE}
+_THE_OTHER = ("the other", "the latter", "the former")
+_FEW = 20
 
 
 class Speaker(NamedTuple):
@@ -120,7 +121,7 @@ class Attribution:
                         (s for s in expected if self._may_speak(turn, s)), None
                     )
                 else:
-                    self._name_pronoun(turn)
+                    self._name_speaker(turn)
         for turn in turns:
             if self._speakers[turn] is None:
                 self._speakers[turn] = self._last_resort(turn)
@@ -157,21 +158,28 @@ class Attribution:
                     self._clusters.merge(called, narrator, RULE, CONFIDENCES["addressed"])
                 return
 
-    def _name_pronoun(self, turn: int) -> None:
-        """The "he" of "he replied" is whoever is due, if the linker found nobody for it."""
+    def _name_speaker(self, turn: int) -> None:
+        """In "he replied" or "said his wife", it is whoever is due, if the linker found nobody."""
         clusters, own = self._clusters, self._speaker(turn)
-        gender = own and _GENDERS.get(self._text.lower[own[0]])
-        if own is None or not gender or self._speakers[turn] != (own, "verb"):
+        if own is None or self._speakers[turn] != (own, "verb") or not self._is_known(own):
             return
         members = clusters.members[clusters.cluster[own]]
-        if len(members) > 20 or any(self._text.lower[a] not in _HE_AND_SHE for a, _ in members):
+        if len(members) > _FEW or not all(map(self._is_known, members)):
             return
+        gender = self._reader.gender(clusters.heads[own])
         for due in filter(None, (self._called(turn, -1), self._speaker(turn, -2))):
             naming = self._cast.at.get(clusters.heads[due])
-            fits = naming and self._cast.characters[naming.characters[0]].gender in (gender, 0)
+            theirs = naming and self._cast.characters[naming.characters[0]].gender
+            fits = naming and (theirs == gender or Gender.UNKNOWN in (theirs, gender))
             if fits and self._may_speak(turn, Speaker(due, "turn")):
                 clusters.merge(own, due, RULE, CONFIDENCES["turn"])
                 return
+
+    def _is_known(self, mention: Bounds) -> bool:
+        """Whether it has no name, and yet means someone whom the reader has met."""
+        words = self._text.lower[slice(*mention)]
+        nameless = self._clusters.heads[mention] not in self._cast.at
+        return nameless and (words[0] in _HE_AND_SHE or " ".join(words) in _THE_OTHER)
 
     def _hearer(self, turn: int) -> Speaker | None:
         options = [self._called(turn), self._speaker(turn, -1), self._speaker(turn, 1)]

@@ -215,6 +215,11 @@ class Reader:
                 return token.i
         return None
 
+    def gender(self, head: int) -> Gender:
+        """Male, female or unknown."""
+        gender = traits_of(self._text.doc[head], self._lexicon).gender
+        return gender if gender in (Gender.MALE, Gender.FEMALE) else Gender.UNKNOWN
+
     def is_person(self, head: int) -> bool:
         token = self._text.doc[head]
         if pronoun := pronoun_class(token):
@@ -222,6 +227,9 @@ class Reader:
         traits = traits_of(token, self._lexicon)
         animate = traits.gender in (Gender.MALE, Gender.FEMALE, Gender.PERSON)
         common = token.lower_ in self._lexicon.nouns
+        # At the start of a sentence, taggers take "Nay" and "Supper" for names.
+        before = self._text.words[head - 1] if head else "."
+        common |= token.ent_iob_ == "O" and not (before.isalpha() or before == ",")
         unknown_name = traits.kind == Kind.NAME and not traits.gender and not common
         return head in self._cast.at or ((animate or unknown_name) and traits.number != 2)
 
