@@ -17,7 +17,10 @@ _NAMING = frozenset(
     "call called calls name named names rename renamed renames rebranded dubbed christened titled "
     "entitled known nicknamed termed".split()
 )
-_VAGUE = frozenset("someone somebody something one ones others another some many most".split())
+_VAGUE = frozenset(
+    "someone somebody something one ones others another some many most several few".split()
+)
+_UNIQUE = ("first", "last", "only")
 _SURE_AFTER_SUBJECT, _SURE = 0.5, 0.9
 """The confidence that an "it" needs. On dev, two in five of the others name the wrong thing."""
 _SENTENCE = 60
@@ -61,7 +64,7 @@ def may_copy(prose: Prose, naming: Naming, mention: Span) -> bool:
         return False
     if any(word.text == "including" for word in words):
         return False
-    partitive = words[0].lower_ in _VAGUE and (len(words) == 1 or words[1].lower_ == "of")
+    partitive = words[0].lower_ in _VAGUE and (len(words) == 1 or words[1].lower_ in ("of", "such"))
     if not naming.is_name and (partitive or naming.head.lower_ in ("someone", "something")):
         return False
     personal = any(pronoun_class(word) in ("i", "we", "you") for word in words)
@@ -172,6 +175,10 @@ def _sentence(token: Token, step: int) -> list[Token]:
 
 def _is_bound(referent: Referent, pronoun: Token) -> bool:
     """Whether it may be the "its" of "each party ... its", whatever the cluster says."""
+    for verb in islice(pronoun.ancestors, 4):  # the first pilot to land her plane there
+        infinitive = verb.dep_ in ("relcl", "acl") and verb.left_edge.lower_ == "to"
+        if infinitive and any(word.lower_ in _UNIQUE for word in verb.head.lefts):
+            return True
     for token in _sentence(pronoun, -1):
         if token.i in referent.heads and not pronoun_class(token):
             quantified = token.left_edge.lower_ in QUANTIFIERS

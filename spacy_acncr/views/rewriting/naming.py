@@ -57,7 +57,7 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
     pronouns = pronoun_classes(mentions)
     options = [naming for mention in mentions if (naming := cut_down(mention, pronouns))]
     if names := _names(options):
-        return _best_name(names)
+        return _best_name(_without_variants(names) if pronouns == {"it"} else names)
     if not options or _is_quantified(list(mentions[0])):
         return None
     own = {mention.start for mention in mentions if len(mention) == 1}
@@ -86,9 +86,19 @@ def _names(options: list[Naming]) -> list[Naming]:
     return [n for n in names if heads[n.head.lower_] <= heads[n.head.text]]
 
 
+def _key(naming: Naming) -> frozenset[str]:
+    return frozenset(word.lower_ for word in naming.words) - DETERMINERS
+
+
+def _without_variants(names: list[Naming]) -> list[Naming]:
+    """A thing is introduced by its own name. "Old Norse" after "Norse" is only a kind of it."""
+    first = _key(names[0])
+    return [naming for naming in names if not _key(naming) > first]
+
+
 def _best_name(names: list[Naming]) -> Naming:
     """The fullest name that the others are parts of, unless it is a rarity in the cluster."""
-    keys = [frozenset(t.lower_ for t in naming.words) - DETERMINERS for naming in names]
+    keys = list(map(_key, names))
     counts = Counter(keys)
     common = dict(counts.most_common(20))
     support = {
@@ -96,12 +106,12 @@ def _best_name(names: list[Naming]) -> Naming:
         for key, count in common.items()
         if count * 10 >= max(common.values())
     }
-    ranks = [
-        (not n.coordinated, support.get(key, 0), -len(n.words))
-        for n, key in zip(names, keys, strict=True)
-    ]
-    best = max(rank[:2] for rank in ranks)
-    return next(naming for naming, rank in zip(names, ranks, strict=True) if rank[:2] == best)
+    ranks = [(not n.coordinated, support.get(key, 0)) for n, key in zip(names, keys, strict=True)]
+    best = ranks.index(max(ranks))
+    # A heading drops the article that the name has in a sentence.
+    same = [naming for naming, key in zip(names, keys, strict=True) if key == keys[best]]
+    definite = [naming for naming in same if naming.words[0].lower_ == "the"]
+    return definite[0] if 2 * len(definite) >= len(same) else names[best]
 
 
 def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
