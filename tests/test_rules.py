@@ -57,6 +57,8 @@ def referee(parser, marked):
         ("[Olga] wants to help [her].", True),
         ("[Olga] said that the judge praised [her].", False),
         ("[Olga] praised [her] dog.", False),
+        ("We met [her] [sister].", True),
+        ("We met [her] [ladyship].", False),
         ("We took [the car] because [it] was raining.", True),
     ],
 )
@@ -119,6 +121,11 @@ def test_a_singular_they_stays_possible(nlp):
 def test_a_pronoun_avoids_whom_the_pronoun_that_continues_it_cannot_be(nlp):
     doc = nlp("Alex Moreau hired Ingrid. She worked hard. She never trusted Alex.")
     assert texts(doc) == [["Alex Moreau", "Alex"], ["Ingrid", "She", "She"]]
+
+
+def test_nobody_is_their_own_relative(nlp):
+    doc = nlp('"Is the cart ready?" asked Hilda.\n\n"Nearly," said her brother.')
+    assert texts(doc) == [["Hilda", "her"]]
 
 
 def test_the_rules_can_be_switched_off():

@@ -52,6 +52,8 @@ class Referee(Protocol):
 
     demands: dict[int, tuple[int, str]]
     """A mention's antecedent, and the rule that says so."""
+    owners: dict[int, int]
+    """A mention's possessive pronoun, which is never the same as it."""
     confidence: float
 
     def objection(self, mention: int, antecedent: int) -> str | None: ...
@@ -158,6 +160,7 @@ class Environment:
         """
         walk = self.walks[mention]
         found = {c.antecedent: referee.objection(mention, c.antecedent) for c in walk}
+        found |= dict.fromkeys(self._owners_own(mention, referee), "binding")
         likely = [c.antecedent for c in walk if c.score > 0 and not found[c.antecedent]]
         heir = mention
         for _ in range(_HEIRS):
@@ -168,6 +171,15 @@ class Environment:
                 found |= dict.fromkeys(bound, "binding")
                 break
         return {antecedent: rule for antecedent, rule in found.items() if rule}
+
+    def _owners_own(self, mention: int, referee: Referee) -> list[int]:
+        """The candidates of "her sister" that "her", which chooses later, is surer of."""
+        earlier = [c for c in self.walks.get(referee.owners.get(mention, -1), ()) if c[0] < mention]
+        best = max(earlier, key=lambda candidate: candidate.score, default=None)
+        if best is None or best.score <= 0:
+            return []
+        shared = [c for c in self.walks[mention] if self.cluster[c[0]] == self.cluster[best[0]]]
+        return [c.antecedent for c in shared] if all(c.score < best.score for c in shared) else []
 
     def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:
         """The mention's walk: the candidates that are allowed and worth a look."""

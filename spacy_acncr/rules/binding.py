@@ -1,4 +1,4 @@
-"""Binding: a plain object is not its verb's subject, and a reflexive is."""
+"""Binding: a plain object is not its verb's subject, a reflexive is, and nothing owns itself."""
 
 from spacy.tokens import Token
 
@@ -7,11 +7,22 @@ _OBJECTS = ("dobj", "dative")
 _GOALS = ("to", "at", "for", "by")
 _FINITE = ("VBD", "VBP", "VBZ", "MD")
 _WITH_AN_OBJECT = frozenset("ask want tell expect order let make help see hear watch need".split())
+_THE_OWNER = frozenset(
+    "self selves honor honour majesty highness grace excellency lordship ladyship worship holiness "
+    "eminence reverence".split()
+)
 _CLAUSES_UP = 4
 
 
 def is_reflexive(token: Token) -> bool:
     return token.lower_.endswith(("self", "selves")) and token.pos_ != "NOUN" and len(token) > 4
+
+
+def owned_by(pronoun: Token) -> Token | None:
+    """The noun that a possessive pronoun belongs to, unless the two are one, as in "Her Grace"."""
+    noun = pronoun.head
+    owns = pronoun.tag_ == "PRP$" and pronoun.dep_ == "poss" and noun.pos_ == "NOUN"
+    return noun if owns and noun.i > pronoun.i and noun.lower_ not in _THE_OWNER else None
 
 
 def subject_over(head: Token) -> Token | None:

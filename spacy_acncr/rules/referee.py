@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..doc.text import Bounds
 from ..english.agreement import PRONOUN_TRAITS, agrees, is_surely_empty, pronoun_class, traits_of
-from .binding import is_reflexive, subject_over
+from .binding import is_reflexive, owned_by, subject_over
 from .identity import UNKNOWN, Identity, clashes, identify
 from .scene import Scene
 
@@ -38,6 +38,8 @@ class Referee:
         self._objects: dict[int, list[int]] = defaultdict(list)
         self.demands: dict[int, tuple[int, str]] = {}
         """The antecedent that a mention must take, and the rule that says so."""
+        self.owners: dict[int, int] = {}
+        """The possessive pronoun of each mention that has one."""
         self.confidence = CONFIDENCE
         self._parties = [self._party(m) if sure else None for m, sure in enumerate(likely)]
         last: dict[tuple[str, int], int] = {}
@@ -87,6 +89,10 @@ class Referee:
         for mention, head in enumerate(self._heads):
             by_head[head].append(mention)
         for head, mentions in by_head.items():
+            if (owned := owned_by(doc[head])) is not None:
+                self._objects[head].append(head)
+                self._objects[owned.i].append(head)
+                self.owners |= dict.fromkeys(by_head.get(owned.i, ()), mentions[-1])
             if (subject := subject_over(doc[head])) is None:
                 continue
             if not is_reflexive(doc[head]):

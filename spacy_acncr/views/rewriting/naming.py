@@ -56,8 +56,10 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
     """A name if there is one, else the best noun phrase; None if the cluster has no noun."""
     pronouns = pronoun_classes(mentions)
     options = [naming for mention in mentions if (naming := cut_down(mention, pronouns))]
+    if pronouns == {"it"}:
+        options = _without_variants(options)
     if names := _names(options):
-        return _best_name(_without_variants(names) if pronouns == {"it"} else names)
+        return _best_name(names)
     if not options or _is_quantified(list(mentions[0])):
         return None
     own = {mention.start for mention in mentions if len(mention) == 1}
@@ -90,10 +92,10 @@ def _key(naming: Naming) -> frozenset[str]:
     return frozenset(word.lower_ for word in naming.words) - DETERMINERS
 
 
-def _without_variants(names: list[Naming]) -> list[Naming]:
+def _without_variants(options: list[Naming]) -> list[Naming]:
     """A thing is introduced by its own name. "Old Norse" after "Norse" is only a kind of it."""
-    first = _key(names[0])
-    return [naming for naming in names if not _key(naming) > first]
+    first = next((_key(n) for n in options if n.is_name or n.head.is_title), None)
+    return [naming for naming in options if not (first and _key(naming) > first)]
 
 
 def _best_name(names: list[Naming]) -> Naming:
