@@ -14,6 +14,7 @@ _OBJECT_BEFORE = frozenset(
 )
 _OF_ONESELF = frozenset("own way turn utmost respective".split())
 """After a possessive, these need the pronoun itself."""
+_ALONG = ("take", "bring", "carry")
 _GIVING = frozenset("give offer hand lend owe wish send".split())
 _CAUSING = frozenset(
     "make makes made making let lets letting help helps helped watched hear hears heard".split()
@@ -64,6 +65,10 @@ def is_fixed(pronoun: Token) -> bool:
     before, after = _lower(words_before(pronoun), 3), _lower(words_after(pronoun), 2)
     if pronoun.lower_ in ("his", "her", "its", "their") and after[0] in _OF_ONESELF:
         return True
+    if before[0] == "with" and pronoun.head.head.lemma_ in _ALONG:
+        return True  # took the boy with him
+    if before[0] == "of" and after[0] == "'s" and pronoun.lower_ == "it":
+        return True  # "some of it's features" means "its"
     for joiner, other in (before[:2], after):
         if joiner in ("or", "/") and {other, pronoun.lower_} in (
             {"he", "she"},

@@ -83,20 +83,7 @@ def is_sure(referent: Referent, position: int) -> bool:
 def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     """Whether the naming can take this pronoun's place in its sentence."""
     own = pronoun_class(pronoun)
-    following = naming.head.doc[naming.words[-1].i + 1 : naming.words[-1].i + 2]
-    if (
-        own == "they"
-        and naming.head.is_title
-        and following.text == "and"
-        and not naming.coordinated
-    ):
-        return False
-    if own == "they" and not naming.plural:
-        # Half of "Hobb and Jory", or a thing, is no singular "they".
-        halved = any(t.dep_ == "conj" and t.i > naming.words[-1].i for t in naming.head.rights)
-        if halved or referent.pronouns & {"he", "she"} or _is_a_thing(naming):
-            return False
-    if own == "they" and not naming.coordinated and _says_both(pronoun, naming):
+    if own == "they" and not _is_all_of_them(referent, naming, pronoun):
         return False
     if own != "they" and naming.plural and not naming.is_name:
         return False
@@ -114,7 +101,20 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     latest = referent.noun_before(pronoun.i)
     if own in ("it", "they") and latest is not None and _says_otherwise(latest, naming):
         return False
+    if own in ("it", "they") and latest is not None and _depends_on(latest, pronoun):
+        return False
     return not (is_pleonastic(pronoun) or _is_bound(referent, pronoun) or _names(naming, pronoun))
+
+
+def _is_all_of_them(referent: Referent, naming: Naming, they: Token) -> bool:
+    """Half of "Hobb and Jory" is not "they", and a thing is no singular "they"."""
+    following = naming.head.doc[naming.words[-1].i + 1 : naming.words[-1].i + 2]
+    halved = naming.head.is_title and following.text == "and"
+    if not naming.coordinated and (halved or _says_both(they, naming)):
+        return False
+    if naming.plural:
+        return not (_is_listed(naming) and referent.noun_before(they.i) == naming.head)
+    return not (_is_listed(naming) or referent.pronouns & {"he", "she"} or _is_a_thing(naming))
 
 
 def _says_both(pronoun: Token, naming: Naming) -> bool:
@@ -133,6 +133,8 @@ def _hides_its_head(naming: Naming) -> bool:
 
 def _is_a_thing(naming: Naming) -> bool:
     """Neither a person nor a body of people, either of which may be "they"."""
+    if naming.head.ent_type_ in ("GPE", "LOC") and naming.head.dep_ not in ("nsubj", "poss"):
+        return True
     word = lemma(naming.head)
     neuter = bundled_lexicon().nouns.get(word) == Gender.NEUTER
     return neuter and not naming.is_name and word not in COLLECTIVES | PERSON_NOUNS
@@ -154,12 +156,29 @@ def _says_otherwise(latest: Token, naming: Naming) -> bool:
     joined = [t for noun in (latest, *latest.conjuncts) for t in noun.rights if t.dep_ == "cc"]
     if any(t.lower_ == "or" and t not in naming.words for t in joined):
         return True
+    words = {word.lower_ for word in naming.words}
+    if naming.is_name and words < {t.lower_ for t in (latest, *latest.lefts) if t.is_title}:
+        return True  # "Quill Cloud" is not "Quill"
     if latest.i == naming.head.i or latest.lower_ != naming.head.lower_:
         return False
-    words = {word.lower_ for word in naming.words}
     modifiers = (t for t in latest.lefts if t.dep_ in ("amod", "compound") and t.is_alpha)
     generic = not naming.is_name and not naming.plural and _is_bare(naming.head)
     return (generic and not _is_bare(latest)) or any(t.lower_ not in words for t in modifiers)
+
+
+def _depends_on(noun: Token, pronoun: Token) -> bool:
+    """Whether it varies with its noun: "people who say they came", "dogs wag their tails"."""
+    if noun.pos_ != "NOUN" or noun not in _sentence(pronoun, -1):
+        return False
+    clauses = (t for t in pronoun.ancestors if t.dep_ == "relcl" and t.head == noun)
+    generic = noun.tag_ == "NNS" and _is_bare(noun) and pronoun.lower_ == "their"
+    return generic or next(clauses, None) is not None
+
+
+def _is_listed(naming: Naming) -> bool:
+    """Whether it is only one item of a list, all of which "they" may mean."""
+    others = (t for t in naming.head.conjuncts if t.pos_ in ("NOUN", "PROPN"))
+    return any(t not in naming.words for t in others)
 
 
 def _is_bare(noun: Token) -> bool:

@@ -1,5 +1,6 @@
 """Choosing what to call a cluster: its main mention, cut down to the words that name it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,6 +22,7 @@ _NO_NOUNS = frozenset("who whom which what there here one both all or and / ,".s
 _PARTITIVES = frozenset("lot number couple majority rest half bunch dozen handful pair".split())
 _FOCUS = frozenset("only even just also especially particularly merely not".split())
 _BRACKETS = {"(": ")", "[": "]"}
+_NUMERAL = re.compile("[IVX]+")
 _LONG = 10
 
 
@@ -176,9 +178,10 @@ def _outside_brackets(mention: Span) -> list[Token]:
     words: list[Token] = []
     closers: list[str] = []
     for token in mention:
-        if token.text in _BRACKETS and words and token.nbor(-1).whitespace_:
-            closers.append(_BRACKETS[token.text])
-        elif closers and token.text == closers[-1]:
+        # The tokenizer takes "(;" and ":)" for emoticons.
+        if token.text[0] in _BRACKETS and words and token.nbor(-1).whitespace_:
+            closers += _BRACKETS[token.text[0]] * _is_open([token])
+        elif closers and token.text[-1] == closers[-1]:
             closers.pop()
         elif not closers and not token.is_space:
             words.append(token)
@@ -300,6 +303,8 @@ def _is_name(head: Token, words: list[Token], personal: bool) -> bool:
         return False
     if len(words) == 2 and words[0].lower_ == "the" and (personal or head.lower_ in TITLES):
         return False  # the President, the American
+    if len(words) == 1 and head.dep_ in ("attr", "oprd") and personal:
+        return False  # he was made Bishop
     if not starts_sentence(head):
         return True
     if head.tag_.startswith("NNP"):
@@ -319,6 +324,7 @@ def _without_description(words: list[Token], head: Token) -> list[Token]:
         if word.text == "the" and start > 1 and words[start - 2].text[0].isupper():
             particle = True  # Catherine the Great
         describes = starts_sentence(word) and word.pos_ in ("ADJ", "DET", "PRON") and len(word) > 2
+        describes &= not _NUMERAL.fullmatch(words[start].text)  # Innocent III
         if not particle and (
             not word.text[0].isupper() or describes or word.lower_ in FUNCTION_WORDS
         ):
