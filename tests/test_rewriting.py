@@ -25,6 +25,12 @@ def test_the_basic_cases_need_no_parse(case):
     assert marked(BLANK, case["marked"])._.coref.resolve() == case["resolved"]
 
 
+def test_a_pronoun_after_a_footnote_is_no_part_of_a_title(parser):
+    doc = parser("Ravi won. [4] He wept.")
+    write_clusters(doc, [[(0, 1), (6, 7)]])
+    assert doc._.coref.resolve() == "Ravi won. [4] Ravi wept."
+
+
 def test_noun_mentions(parser):
     doc = marked(
         parser,

@@ -20,6 +20,7 @@ _NAMING = frozenset(
 _VAGUE = frozenset(
     "someone somebody something one ones others another some many most several few".split()
 )
+_SOME = ("of", "such", "or")
 _UNIQUE = ("first", "last", "only")
 _SURE_AFTER_SUBJECT, _SURE = 0.5, 0.9
 """The confidence that an "it" needs. On dev, two in five of the others name the wrong thing."""
@@ -44,9 +45,10 @@ def _is_in_title(pronoun: Token) -> bool:
     """As in "She Walks at Night"."""
     if not pronoun.is_title:
         return False
-    if not starts_sentence(pronoun):
-        return True
     before = next(grammar.words_before(pronoun), None)
+    after_footnote = before is not None and before.text == "]"
+    if not (starts_sentence(pronoun) or after_footnote):
+        return True
     rest = list(
         takewhile(
             lambda word: word.text.lstrip("'’").isalpha(),
@@ -64,7 +66,7 @@ def may_copy(prose: Prose, naming: Naming, mention: Span) -> bool:
         return False
     if any(word.text == "including" for word in words):
         return False
-    partitive = words[0].lower_ in _VAGUE and (len(words) == 1 or words[1].lower_ in ("of", "such"))
+    partitive = words[0].lower_ in _VAGUE and (len(words) == 1 or words[1].lower_ in _SOME)
     if not naming.is_name and (partitive or naming.head.lower_ in ("someone", "something")):
         return False
     personal = any(pronoun_class(word) in ("i", "we", "you") for word in words)
@@ -96,7 +98,7 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     subjects = (t.i for t in pronoun.head.head.lefts if t.dep_ in ("nsubj", "nsubjpass"))
     if own == "it" and pronoun.dep_ == "pobj" and not referent.heads.isdisjoint(subjects):
         return False  # "the library is used in the library"
-    if not naming.is_name and _was_renamed(referent, naming, pronoun):
+    if own in ("it", "they") and not naming.is_name and _was_renamed(referent, naming, pronoun):
         return False
     latest = referent.noun_before(pronoun.i)
     if own in ("it", "they") and latest is not None and _says_otherwise(latest, naming):

@@ -23,6 +23,7 @@ _PARTITIVES = frozenset("lot number couple majority rest half bunch dozen handfu
 _FOCUS = frozenset("only even just also especially particularly merely not".split())
 _BRACKETS = {"(": ")", "[": "]"}
 _NUMERAL = re.compile("[IVX]+")
+_VERSION = re.compile(r"v?\d+(\.\d+){2,}|v\d[\d.]*")
 _LONG = 10
 
 
@@ -86,7 +87,8 @@ def _names(options: list[Naming]) -> list[Naming]:
     """Without those that owe their capitals to a heading or a title, and mostly lack them."""
     heads = Counter(naming.head.text for naming in options)
     shouted = {head.upper() for head in heads if not head.isupper()}
-    names = (n for n in options if n.is_name and n.head.text not in shouted)
+    names = [n for n in options if n.is_name and n.head.text not in shouted]
+    names = [n for n in names if not _VERSION.fullmatch(n.words[-1].text)] or names
     return [n for n in names if heads[n.head.lower_] <= heads[n.head.text]]
 
 
