@@ -72,7 +72,7 @@ def frozen_matrices(network: Network, objective: Objective) -> Int8Layers | None
 
 def _training(network: Network, objective: Objective) -> AbstractContextManager:
     if isinstance(network.encoder, EmbeddedEncoder):
-        network.encoder.bfloat16 = objective.bfloat16 and not objective.int8
+        network.encoder.autocast = objective.bfloat16 and not objective.int8
         if objective.cache:
             network.encoder.use_cache(Path(objective.cache), tuning=objective.tunes_encoder)
     network.train()

@@ -22,7 +22,7 @@ class EmbeddedEncoder(Encoder):
     """The lower layers of a BERT-like model. Only the top `tuned_layers` ever change.
 
     Each window goes through alone and unpadded, so no result depends on a batch. With `int8`,
-    layers that are not learning run in int8, if they are on a CPU. With `bfloat16` set, those
+    layers that are not learning run in int8, if they are on a CPU. With `autocast` set, those
     that are learning there multiply in that type.
     """
 
@@ -35,7 +35,7 @@ class EmbeddedEncoder(Encoder):
             )
         super().__init__(model.config.hidden_size)
         self.tokenizer, self.model = tokenizer, model.requires_grad_(False)
-        self.bfloat16 = False
+        self.autocast = False
         self._window = settings.window
         self._fixed = settings.layers - settings.tuned_layers
         tuned, rank = model.encoder.layer[self._fixed :], settings.adapter_rank
@@ -92,7 +92,7 @@ class EmbeddedEncoder(Encoder):
         layers = self.model.encoder.layer
         done = self._fixed if torch.is_grad_enabled() and self.training else len(layers)
         hidden = self._lower(window.ids, done)
-        with torch.autocast("cpu", enabled=self.bfloat16):
+        with torch.autocast("cpu", enabled=self.autocast):
             for layer in layers[done:]:
                 hidden = layer(hidden).float()
         pieces = torch.as_tensor(window.pieces, device=hidden.device)
