@@ -23,7 +23,7 @@ class EmbeddedEncoder(Encoder):
 
     Each window goes through alone and unpadded, so no result depends on a batch. With `int8`,
     layers that are not learning run in int8, if they are on a CPU. With `autocast` set, those
-    that are learning there multiply in that type.
+    that are learning there multiply in bfloat16.
     """
 
     def __init__(self, settings: Settings, source: Source, *, int8: bool) -> None:
