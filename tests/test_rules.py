@@ -128,6 +128,15 @@ def test_nobody_is_their_own_relative(nlp):
     assert texts(doc) == [["Hilda", "her"]]
 
 
+def test_two_guesses_at_one_mention_do_not_split_its_cluster(nlp):
+    doc = nlp(
+        "Nadia Haddad opened a bakery in Leeds last March. She runs it with her brother, and his "
+        "sourdough has made its name.\n\nThe bakery has since doubled its staff."
+    )
+    bakeries = [cluster for cluster in texts(doc) if "bakery" in cluster[0]]
+    assert [cluster[1:3] for cluster in bakeries] == [["it", "The bakery"]]
+
+
 def test_the_rules_can_be_switched_off():
     text = "Noor: I have the keys.\nEmil: Can you open up?"
     off = with_component("acncr_adaptive", constraints=None)

@@ -1,14 +1,15 @@
 """From the network's scores to clusters, and to the explanation of one mention."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ..doc.clusters import Link, Prediction, drop_crossing
-from ..doc.text import Bounds
+from ..doc.text import Bounds, Text
 from ..english.agreement import Kind
 from ..english.knowledge import Knowledge
 from ..nn.linking import decide
@@ -74,11 +75,22 @@ def link(
     for i in np.flatnonzero(allowed).tolist():
         if i in linked or is_mention[i] >= 0:
             clusters.setdefault(env.cluster[i], []).append(i)
+    for i, twin in () if choices.given else _twins(scene.text, detection.table, sorted(linked)):
+        # Only a cluster that starts with one of them can be joined without undoing a link.
+        new, old = (i, twin) if twin in links else (twin, i)
+        own, other = env.cluster[new], env.cluster[old]
+        if new not in links and own != other and not referee.objection(new, old):
+            referee.join(new, old)
+            for member in clusters[own]:
+                env.cluster[member] = other
+            clusters[other] = sorted(clusters[other] + clusters.pop(own))
+            if old in links:
+                links[new] = links[old]
     groups = list(clusters.values())
     if not choices.given:
         groups = [_without_variants(group, detection.table, corefers) for group in groups]
     scores = {
-        bounds[i]: round(links[i].confidence, 3) if position else 1.0
+        bounds[i]: round(links[i].confidence, 3) if position and i in links else 1.0
         for group in groups
         for position, i in enumerate(group)
     }
@@ -94,6 +106,15 @@ def link(
         types={bounds[i]: ENTITY_TYPES[types[i]] for group in groups for i in group},
     )
     return scene.settle(prediction, choices.threshold, closed=choices.given), env.objections
+
+
+def _twins(text: Text, table: MentionTable, mentions: list[int]) -> Iterator[tuple[int, int]]:
+    """Two guesses at the end of one mention: "a mill" and "a mill in Hull"."""
+    for a, b in pairwise(mentions):
+        between = text.lower[slice(*sorted((table.ends[a], table.ends[b])))]
+        alike = (table.starts[a], table.heads[a]) == (table.starts[b], table.heads[b])
+        if alike and table.kind[a] != Kind.PRONOUN and {"and", "or", ","}.isdisjoint(between):
+            yield a, b
 
 
 def _without_variants(cluster: list[int], table: MentionTable, logits: list[float]) -> list[int]:

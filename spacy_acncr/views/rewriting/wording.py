@@ -112,6 +112,8 @@ class Wording:
             return False  # Section 4
         if naming.is_name and (word.i == naming.head.i or not word.tag_ or word.nbor().is_title):
             return False
+        if len(naming.words) > 1 and naming.words[-1].is_upper and word.ent_type_ == "ORG":
+            return False  # Norvik AS
         if word.i == naming.head.i:
             # A bare singular is a defined term or a name, unless it is a word like "water".
             if len(naming.words) > 1 or naming.plural:
