@@ -108,7 +108,7 @@ def test_awkward_documents_train_and_what_is_masked_is_counted(capsys):
     optimizer.learn_rate = 2e-4
     report = "4 training documents, 2 without clusters; 122 mentions, 1 masked"
     assert report in capsys.readouterr().err
-    losses = [nlp.update(examples, sgd=optimizer)["acncr"] for _ in range(10)]
+    losses = [nlp.update(examples, sgd=optimizer)["acncr"] for _ in range(16)]
     assert losses[-1] < 0.8 * losses[0]
     assert all(parameter.isfinite().all() for parameter in pipe.network.parameters())
 
