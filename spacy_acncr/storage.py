@@ -88,7 +88,9 @@ def check(folder: Path, component: str) -> dict[str, Any]:
     """The folder's metadata, once its format version and its files are found to be right."""
     meta = _read_meta(folder)
     if meta.get("component") != component:
-        raise ValueError(f"{folder} does not hold weights for the component {component}.")
+        own = meta.get("component")
+        cure = f" Use them with the component {own} (--component {own})." if own else ""
+        raise ValueError(f"{folder} does not hold weights for the component {component}.{cure}")
     if meta.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
             f"{folder} has format version {meta.get('format_version')}, and this release of "
@@ -106,7 +108,10 @@ def check(folder: Path, component: str) -> dict[str, Any]:
 def _read_meta(folder: Path) -> dict[str, Any]:
     path = folder / _META
     if not path.is_file():
-        raise FileNotFoundError(f"The saved weights are incomplete: {path} is missing.")
+        raise FileNotFoundError(
+            f"The saved weights are incomplete: {path} is missing. Name a folder that "
+            "`acncr train` or `export` wrote."
+        )
     try:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:

@@ -9,6 +9,7 @@ from conftest import ROOT, acncr
 
 from spacy_acncr.batch import workers
 from spacy_acncr.batch.jobs import MAX_CHARACTERS
+from spacy_acncr.cli import main
 from spacy_acncr.english.lm import LanguageModel
 
 TEXT, RESOLVED = "Zoë met Tom.\nHe lost his keys.\n", "Zoë met Tom.\nTom lost Tom's keys.\n"
@@ -175,3 +176,22 @@ def test_workers_never_oversubscribe_the_cores(asked):
 def test_options_that_do_not_go_together(arguments, message):
     result = acncr("resolve", *arguments)
     assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (("-o", "."), "out.jsonl"),
+        (("-o", "out.xlsx"), "out.csv"),
+        (("-m", "en-fast"), "--pretrained en-fast"),
+        (("--pretrained", "en-adaptive"), "--component acncr_adaptive"),
+        (("--pretrained", "."), "acncr train"),
+    ],
+)
+def test_a_mistake_gets_advice(tmp_path, monkeypatch, capsys, options, advice):
+    (tmp_path / "a.txt").write_text("Ana lost her keys.")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["acncr", "resolve", "a.txt", *options])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert advice in f"{stop.value.code} {capsys.readouterr().err}"

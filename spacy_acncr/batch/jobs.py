@@ -38,6 +38,8 @@ def check_text(text: object, field: str) -> str:
 
 
 def check_pipeline(model: str) -> None:
+    if model in ("en-base", "en-fast", "en-adaptive") and not Path(model).exists():
+        raise FileNotFoundError(f"{model} is no spaCy pipeline: give --pretrained {model}")
     if not (Path(model).exists() or spacy.util.is_package(model) or model.startswith("blank:")):
         raise FileNotFoundError(
             f"No spaCy pipeline named {model}. Install it with: python -m spacy download {model}"

@@ -8,8 +8,8 @@ import typer
 from . import build_lm, convert, resolve, score, train
 
 app = typer.Typer(
-    help="Coreference resolution for English. Exit status: 0 for success, 1 if any input was "
-    "bad, 2 for a wrong option.",
+    help="Coreference resolution for English. Exit status: 0 for success, 1 if any input or "
+    "model was bad, 2 for a wrong option.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -73,7 +73,8 @@ def expand(paths: Iterable[Path], wanted: Callable[[Path], object], faults: Faul
         )
         found = sorted(p for p in visible if p.is_file() and wanted(p))
         if not found:
-            faults(FormatError(name_of(path), None, "the folder has no files of a known kind"))
+            problem = f"the folder has no files of a known kind; name them, as in {path / '*'}"
+            faults(FormatError(name_of(path), None, problem))
         files += found
     return files
 
@@ -116,4 +117,5 @@ def read_corpus(
         if known := form or known:
             yield from read_docs(path, known, vocab, faults, encoding, fields)
         else:
-            faults(FormatError(name_of(path), None, "cannot tell its format; give --from"))
+            problem = f"cannot tell its format; give --from {'|'.join(Format)}"
+            faults(FormatError(name_of(path), None, problem))

@@ -22,6 +22,7 @@ from ..formats.tables import Sheet
 from .common import Encoding, Faults, Model, check_output, expand
 
 _PARQUET = ".parquet"
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf")
 _IN_FOLDERS = (".txt", ".text", ".md", *JSONL_ENDINGS)
 
 
@@ -59,7 +60,7 @@ def resolve(
         ),
     ] = None,
     prefix: Annotated[
-        str, typer.Option(help='Put before the names of the added fields, such as "resolved".')
+        str, typer.Option(help="Put before the added fields: coref_ gives coref_resolved.")
     ] = "",
     nouns: Annotated[bool, typer.Option("--nouns", help="Replace noun mentions too.")] = False,
     parts: Annotated[
@@ -145,6 +146,10 @@ def resolve(
         return faults.exit_if_any()
     paths = expand(files or [STANDARD], lambda path: suffix_of(path) in _IN_FOLDERS, faults)
     check_output(output, paths)
+    if output and output.is_dir():
+        raise typer.BadParameter("--output names one file, not a folder. Try -o out.jsonl.")
+    if output and suffix_of(output) in _NOT_WRITTEN:
+        raise typer.BadParameter(f"{suffix_of(output)} is not written. Try -o out.csv or out.html.")
     form = _format(job, form or output_for(output), paths)
     sheets: list[Sheet] = []
     items = faults.guard(_inputs(job, form, paths, field, encoding, sheets, faults))

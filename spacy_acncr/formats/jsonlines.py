@@ -81,7 +81,7 @@ def _record(value: dict[str, Any], tokenizer: Tokenizer, fields: Fields) -> Reco
     else:
         raise ValueError(
             f'the record has no "sentences", "tokens" or "{fields.text}"; '
-            "acncr convert --field names another"
+            "to read another field, run acncr convert FILE out.spacy --field NAME"
         )
     return record
 
