@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT, acncr
 
 from spacy_acncr.batch import workers
-from spacy_acncr.batch.jobs import MAX_CHARACTERS
+from spacy_acncr.batch.jobs import MAX_CHARACTERS, load_pipeline
 from spacy_acncr.cli import main
 from spacy_acncr.english.lm import LanguageModel
 
@@ -190,7 +190,7 @@ def test_options_that_do_not_go_together(arguments, message):
 )
 def test_a_mistake_gets_advice(tmp_path, monkeypatch, capsys, options, advice):
     (tmp_path / "a.txt").write_text("Ana lost her keys.")
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spacy_acncr.batch.jobs.load_pipeline", load_pipeline)
     monkeypatch.setattr(sys, "argv", ["acncr", "resolve", "a.txt", *options])
     with pytest.raises(SystemExit) as stop:
         main()

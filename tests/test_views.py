@@ -1,4 +1,5 @@
 import gc
+import pickle
 import weakref
 from html.parser import HTMLParser
 
@@ -10,7 +11,9 @@ from spacy.tokens import Span
 
 from spacy_acncr import make_conversation
 from spacy_acncr.doc.clusters import write_clusters
+from spacy_acncr.doc.markup import read_markup
 from spacy_acncr.views import html as drawing
+from spacy_acncr.views import prose
 
 BLANK = spacy.blank("en")
 
@@ -36,6 +39,17 @@ def test_the_views_follow_clusters_that_a_user_writes():
     del doc
     gc.collect()
     assert reference() is None
+
+
+def test_a_pass_over_a_long_doc_reads_its_markup_once(monkeypatch):
+    doc, read = BLANK("Ana saw her . " * 200), []
+    write_clusters(doc, [[(i, i + 1), (i + 2, i + 3)] for i in range(0, 800, 4)])
+    monkeypatch.setattr(prose, "read_markup", lambda text: read.append(text) or read_markup(text))
+    clusters = [cluster for token in doc if (cluster := token._.coref_cluster)]
+    assert {(cluster.main.text, cluster.name) for cluster in clusters} == {("Ana", "Ana")}
+    assert len(read) == 1
+    for other in (doc.copy(), pickle.loads(pickle.dumps(doc))):
+        assert other[2]._.coref_cluster.main.doc is other
 
 
 def test_the_main_mention_keeps_a_users_ids():

@@ -9,23 +9,14 @@ from .entities import Entity
 from .prose import Prose
 from .referent import Referent
 
-Mains = dict[int, tuple[int, int, int, int, int]]
-"""The start, end, label, kb_id and id of each main mention that has been asked for."""
-
 
 class Cluster:
     """The mentions of one entity."""
 
     def __init__(
-        self,
-        doc: Doc,
-        number: int,
-        group: SpanGroup,
-        mains: Mains | None = None,
-        prose: Callable[[], Prose] | None = None,
+        self, doc: Doc, number: int, group: SpanGroup, prose: Callable[[], Prose] | None = None
     ) -> None:
         self.number = number
-        self._mains = {} if mains is None else mains
         self._doc = doc  # a SpanGroup does not keep its Doc alive
         self._group = group
         self._prose = prose or (lambda: Prose(doc))
@@ -48,18 +39,19 @@ class Cluster:
         scores = self._group.attrs.get("scores", ())
         return list(scores) if len(scores) == len(self) else [1.0] * len(self)
 
+    @cached_property
+    def _main(self) -> tuple[Span, int, int]:
+        referent, first = self._referent, self._group[0]
+        if (naming := referent.naming) is None:
+            return first, first.start, first.end
+        span = self._group[referent.mentions.index(naming.mention)]
+        return span, *referent.prose.restore(naming.words[0].i, naming.words[-1].i + 1)
+
     @property
     def main(self) -> Span:
         """A name, or else the best noun phrase, or else the first mention."""
-        if self.number not in self._mains:
-            referent, span = self._referent, self._group[0]
-            bounds = span.start, span.end
-            if naming := referent.naming:
-                span = self._group[referent.mentions.index(naming.mention)]
-                bounds = referent.prose.restore(naming.words[0].i, naming.words[-1].i + 1)
-            self._mains[self.number] = *bounds, span.label, span.kb_id, span.id
-        start, end, label, kb_id, span_id = self._mains[self.number]
-        return Span(self._doc, start, end, label, kb_id=kb_id, span_id=span_id)
+        span, start, end = self._main
+        return Span(self._doc, start, end, span.label, kb_id=span.kb_id, span_id=span.id)
 
     @property
     def name(self) -> str | None:

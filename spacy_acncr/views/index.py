@@ -1,21 +1,24 @@
 """From places in a Doc to clusters, and the `coref_cluster` getters."""
 
-from weakref import WeakKeyDictionary
+from functools import cache
 
 from spacy.tokens import Doc, Span, Token
 
 from ..doc.clusters import DEFAULT_PREFIX, cluster_groups
 from ..doc.text import Bounds
-from .cluster import Cluster, Mains
+from .cluster import Cluster
+from .prose import Prose
 
 _CACHED_FROM = 300
 """In a Doc with more mentions, the getters keep their index for as long as it seems current."""
+_KEPT = "_acncr_index"
+"""An attribute of `doc.spans`, which dies with the Doc and is neither saved nor copied."""
 _ALWAYS_CHECKED = 300
 """With more span groups, going over them all at each token would make a pass quadratic."""
 
 
 class Index:
-    """From places in a Doc to cluster numbers. It holds no reference to the Doc."""
+    """From places in a Doc to cluster numbers."""
 
     def __init__(self, doc: Doc, prefix: str) -> None:
         self.groups = cluster_groups(doc, prefix)
@@ -24,7 +27,6 @@ class Index:
             for number, group in self.groups.items()
             for position, span in enumerate(group)
         )
-        self.mains: Mains = {}
         self.exact: dict[Bounds, int] = {}
         self.innermost: dict[int, int] = {}
         for start, negated_end, number, _ in sorted(self.mentions, key=lambda m: m[0] + m[1]):
@@ -44,6 +46,8 @@ class _KeptIndex(Index):
         super().__init__(doc, DEFAULT_PREFIX)
         self._outline, self._state = self._outline_of(doc), self._state_of(doc)
         self._checked = self._asked = len(doc)
+        prose = cache(lambda: Prose(doc))
+        self.clusters = {n: Cluster(doc, n, group, prose) for n, group in self.groups.items()}
 
     @staticmethod
     def _outline_of(doc: Doc) -> tuple:
@@ -68,19 +72,16 @@ class _KeptIndex(Index):
         return self._state == self._state_of(doc)
 
 
-_indexes: "WeakKeyDictionary[Doc, _KeptIndex]" = WeakKeyDictionary()
-
-
 def _cluster_at(item: Token | Span) -> Cluster | None:
-    doc, index = item.doc, _indexes.get(item.doc)
+    doc, index = item.doc, vars(item.doc.spans).get(_KEPT)
     if index is None or not index.is_current(
         doc, item.i if isinstance(item, Token) else item.start
     ):
         index = _KeptIndex(doc)
         if len(index.mentions) > _CACHED_FROM:
-            _indexes[doc] = index
+            vars(doc.spans)[_KEPT] = index
     number = index.number_at(item)
-    return None if number is None else Cluster(doc, number, index.groups[number], index.mains)
+    return None if number is None else index.clusters[number]
 
 
 Token.set_extension("coref_cluster", getter=_cluster_at, force=True)
