@@ -116,7 +116,16 @@ def _is_all_of_them(referent: Referent, naming: Naming, they: Token) -> bool:
         return False
     if naming.plural:
         return not (_is_listed(naming) and referent.noun_before(they.i) == naming.head)
+    if (latest := referent.noun_before(they.i)) is not None and _has_a_partner(latest):
+        return False
     return not (_is_listed(naming) or referent.pronouns & {"he", "she"} or _is_a_thing(naming))
+
+
+def _has_a_partner(noun: Token) -> bool:
+    """After "Kofi wrote to Ana", "they" are as likely both."""
+    roles = [t for t in noun.head.children if t.dep_ in ("nsubj", "dobj", "dative")]
+    roles += [t for to in noun.head.rights if to.lower_ in ("to", "with") for t in to.rights]
+    return noun in roles and any(t.pos_ == "PROPN" and t != noun for t in roles)
 
 
 def _says_both(pronoun: Token, naming: Naming) -> bool:
