@@ -50,7 +50,8 @@ FIGURES = {
     ],
     "listener": [f"-m spacy train configs/transformer.cfg --output {{output}}/listener {_GUM}"],
     "speed": [
-        "benchmarks/speed.py corpus/test.spacy --rival-python={rival_python}",
+        "benchmarks/speed.py corpus/test.spacy --rival-python={rival_python} "
+        "--systems en-base,en-base:float32,en-fast,en-fast:float32,en-adaptive",
         f"benchmarks/speed.py {_BOOK} --systems en-base,en-fast --threads 1 "
         "--rival-python={rival_python}",
     ],
