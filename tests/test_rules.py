@@ -149,9 +149,9 @@ def test_explain_shows_the_link_that_was_made_and_the_rules(fast):
     pipe, doc = fast.get_pipe("acncr"), fast("Anna said that Maria blamed herself.")
     (made,) = (found for found in pipe.explain(doc[5:6]) if found.linked)
     assert (made.span.text, made.rule) == ("Maria", "binding")
-    doc = fast("Peter saw him.")
-    found = pipe.explain(doc[2:3])
-    assert [(f.span.text, f.linked, f.rule) for f in found] == [("Peter", False, "binding")]
+    doc = fast("Tom came in, and Peter saw him.")
+    found = [(f.span.text, f.linked, f.rule) for f in pipe.explain(doc[7:8])]
+    assert found == [("Tom", True, None), ("Peter", False, "binding")]
 
 
 def test_several_antecedents(nlp):
