@@ -111,9 +111,10 @@ def link(
 def _twins(text: Text, table: MentionTable, mentions: list[int]) -> Iterator[tuple[int, int]]:
     """Two guesses at the end of one mention: "a mill" and "a mill in Hull"."""
     for a, b in pairwise(mentions):
+        if (table.starts[a], table.heads[a]) != (table.starts[b], table.heads[b]):
+            continue
         between = text.lower[slice(*sorted((table.ends[a], table.ends[b])))]
-        alike = (table.starts[a], table.heads[a]) == (table.starts[b], table.heads[b])
-        if alike and table.kind[a] != Kind.PRONOUN and {"and", "or", ","}.isdisjoint(between):
+        if table.kind[a] != Kind.PRONOUN and {"and", "or", ","}.isdisjoint(between):
             yield a, b
 
 

@@ -98,12 +98,12 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     subjects = (t.i for t in pronoun.head.head.lefts if t.dep_ in ("nsubj", "nsubjpass"))
     if own == "it" and pronoun.dep_ == "pobj" and not referent.heads.isdisjoint(subjects):
         return False  # "the library is used in the library"
-    if own in ("it", "they") and not naming.is_name and _was_renamed(referent, naming, pronoun):
-        return False
-    latest = referent.noun_before(pronoun.i)
-    if own in ("it", "they") and latest is not None and _says_otherwise(latest, naming):
-        return False
-    if own in ("it", "they") and latest is not None and _depends_on(latest, pronoun):
+    latest = referent.noun_before(pronoun.i) if own in ("it", "they") else None
+    if latest is not None and (
+        _was_renamed(latest, naming, pronoun)
+        or _says_otherwise(latest, naming)
+        or _depends_on(latest, pronoun)
+    ):
         return False
     return not (is_pleonastic(pronoun) or _is_bound(referent, pronoun) or _names(naming, pronoun))
 
@@ -114,9 +114,10 @@ def _is_all_of_them(referent: Referent, naming: Naming, they: Token) -> bool:
     halved = naming.head.is_title and following.text == "and"
     if not naming.coordinated and (halved or _says_both(they, naming)):
         return False
+    latest = referent.noun_before(they.i)
     if naming.plural:
-        return not (_is_listed(naming) and referent.noun_before(they.i) == naming.head)
-    if (latest := referent.noun_before(they.i)) is not None and _has_a_partner(latest):
+        return not (_is_listed(naming) and latest == naming.head)
+    if latest is not None and _has_a_partner(latest):
         return False
     return not (_is_listed(naming) or referent.pronouns & {"he", "she"} or _is_a_thing(naming))
 
@@ -151,11 +152,10 @@ def _is_a_thing(naming: Naming) -> bool:
     return neuter and not naming.is_name and word not in COLLECTIVES | PERSON_NOUNS
 
 
-def _was_renamed(referent: Referent, naming: Naming, pronoun: Token) -> bool:
+def _was_renamed(latest: Token, naming: Naming, pronoun: Token) -> bool:
     """Whether the text has since called it something else, so that a reader would not know it."""
-    latest = referent.noun_before(pronoun.i)
     far = abs(pronoun.i - naming.head.i) > _SENTENCE
-    return far and latest is not None and lemma(latest) != lemma(naming.head)
+    return far and not naming.is_name and lemma(latest) != lemma(naming.head)
 
 
 def _says_otherwise(latest: Token, naming: Naming) -> bool:
