@@ -16,9 +16,13 @@ FORMAT_VERSION = 4
 _META = "meta.json"
 
 
+def bundled_weights() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in PRETRAINED.glob(f"*/{_META}")}
+
+
 def find_weights(name: str, component: str) -> Path:
     """The folder of a bundled model, an exported one, a saved component or a saved pipeline."""
-    bundled = {path.parent.name: path.parent for path in PRETRAINED.glob(f"*/{_META}")}
+    bundled = bundled_weights()
     folder = bundled.get(name, Path(name))
     if (folder / "config.cfg").exists():
         saved = sorted(path.parent for path in folder.glob(f"*/{_META}"))

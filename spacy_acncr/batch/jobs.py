@@ -16,6 +16,7 @@ from ..doc.parsing import syntax_pipes
 from ..doc.reading import annotate
 from ..formats.jsonlines import check_unicode
 from ..pipeline.base import CorefPipe
+from ..storage import bundled_weights
 from ..views.cluster import Cluster
 from ..views.coref import Coref, names_in
 from ..views.cutting import cut_up
@@ -38,7 +39,7 @@ def check_text(text: object, field: str) -> str:
 
 
 def check_pipeline(model: str) -> None:
-    if model in ("en-base", "en-fast", "en-adaptive") and not Path(model).exists():
+    if model in bundled_weights() and not Path(model).exists():
         raise FileNotFoundError(f"{model} is no spaCy pipeline: give --pretrained {model}")
     if not (Path(model).exists() or spacy.util.is_package(model) or model.startswith("blank:")):
         raise FileNotFoundError(
