@@ -4,6 +4,7 @@
 | last  | the main corpus with a little of the others, so that its scheme prevails |
 | more  | the model-labelled texts among two copies of the main corpus, ending likewise |
 | short | the main corpus once, among short texts and excerpts of every corpus |
+| hard  | the model-labelled decisions, among the main corpus and some of the short texts |
 
 Every stage has some excerpts.
 """
@@ -94,17 +95,33 @@ class Mixer:
         docs += self.cut(self.novels, 0.05) + self.cut(self.news(200), 0.2)
         return self.shuffled(docs)
 
+    def hard(self, decisions: list[Doc], short: list[Doc]) -> list[Doc]:
+        """It ends with few decisions, so that the main corpus's scheme prevails."""
+        decisions, gap = self.shuffled(decisions), self.shuffled(self.gap)
+        few, brief = len(decisions) // 4, [doc for doc in short if len(doc) < SHORT]
+        whole = self.renamed(self.own, 1) + self.renamed(gap[::4]) + self.roles(gap[1::4])
+        first = decisions[few:] + whole + brief[::4]
+        return self.shuffled(first) + self.shuffled(decisions[:few] + self.own + brief[1::3])
+
 
 def main(
-    train: Path, partial: Path, labelled: Path, output: Path, news: int = 1800, seed: int = 0
+    train: Path,
+    partial: Path,
+    labelled: Path,
+    output: Path,
+    decisions: Path | None = None,
+    news: int = 1800,
+    seed: int = 0,
 ) -> None:
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
     mixer = Mixer(train, partial, seed)
     written = read(labelled, mixer.vocab)
-    save(mixer.short(written), output / "short.spacy")
+    save(short := mixer.short(written), output / "short.spacy")
     stages = (*mixer.first_and_last(news), mixer.with_labelled(written, news))
     for name, docs in zip(("first", "last", "more"), stages, strict=True):
         save(mixer.with_excerpts(docs), output / f"{name}.spacy")
+    if decisions:
+        save(mixer.hard(read(decisions, mixer.vocab), short), output / "hard.spacy")
 
 
 if __name__ == "__main__":

@@ -131,6 +131,8 @@ def _loss(
     unmarked = -1 if gold.partial else 0
     labels = dict.fromkeys(gold.masked, -1) | gold.clusters
     clusters = look_up(detection.bounds, labels, unmarked)
+    if gold.decided and learning:
+        return _decision_loss(network, text, detection, rankings, clusters, gold)
     if gold.partial:
         _use_own_boundaries(text, detection, clusters)
 
@@ -156,6 +158,40 @@ def _loss(
     return loss
 
 
+def _joined(text: Text, detection: Detection) -> Ints:
+    """Whether each span has a conjunction, which makes it another entity than its head."""
+    conjunctions = np.cumsum([0, *(word in ("and", "or") for word in text.lower)])
+    return conjunctions[detection.bounds[:, 1]] > conjunctions[detection.bounds[:, 0]]
+
+
+def _decision_loss(
+    network: Network,
+    text: Text,
+    detection: Detection,
+    rankings: list[Ranking],
+    clusters: Ints,
+    gold: Gold,
+) -> Tensor:
+    """Any span with the head of a marked antecedent is right, and any other noun phrase wrong."""
+    heads = detection.table.heads
+    phrases = (2 * heads + _joined(text, detection)).tolist()
+    marked = {phrase: n for phrase, n in zip(phrases, clusters.tolist(), strict=True) if n > 0}
+    entities = np.array([marked.get(phrase, 0) for phrase in phrases])
+    nouns = np.array([not text.doc[head].tag_.startswith("VB") for head in heads.tolist()])
+    decided = look_up(detection.bounds, dict.fromkeys(gold.decided, 1), 0) > 0
+    loss = detection.vectors.new_zeros(())
+    for ranking in rankings:
+        rows, has_antecedent = ranking.rows, None
+        for candidates, scores in ranking.stages():
+            others = (candidates >= 0) & (heads[candidates] != heads[rows, None])
+            right = others & (entities[candidates] == clusters[rows, None])
+            wrong = others & ~right & nouns[candidates]
+            has_antecedent = right.any(1) if has_antecedent is None else has_antecedent
+            masks = (network.tensor(m[decided[rows]]) for m in (right, wrong, has_antecedent))
+            loss = loss + antecedent_loss(scores[network.tensor(decided[rows])], *masks)
+    return loss
+
+
 def _use_own_boundaries(text: Text, detection: Detection, clusters: Ints) -> None:
     """Move each label from an unlikely span to the likeliest one with the same head.
 
@@ -163,8 +199,7 @@ def _use_own_boundaries(text: Text, detection: Detection, clusters: Ints) -> Non
     the one to teach that.
     """
     heads, logits = detection.table.heads, detection.logits[:, 1].detach().cpu().numpy()
-    conjunctions = np.cumsum([0, *(word in ("and", "or") for word in text.lower)])
-    joined = conjunctions[detection.bounds[:, 1]] > conjunctions[detection.bounds[:, 0]]
+    joined = _joined(text, detection)
     for row in np.flatnonzero((clusters > 0) & (logits < 0)):
         free = (heads == heads[row]) & (joined == joined[row]) & (clusters < 0)
         best = np.where(free, logits, -np.inf).argmax()

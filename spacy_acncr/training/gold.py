@@ -20,6 +20,8 @@ ALL_MENTIONS_KEY = "acncr_all_mentions"
 """A span group of every mention, singletons included, labelled with any entity type."""
 PARTIAL_KEY = "acncr_partial"
 """In `user_data`: true if a span that the corpus leaves unmarked may still be a mention."""
+DECIDED_KEY = "acncr_decided"
+"""In a partly marked Doc, a span group of the mentions whose antecedents are all marked."""
 _SAMPLED, _OPENING = 50, 250
 
 
@@ -34,6 +36,7 @@ class Gold:
     genre: str | None = None
     singletons_unknown: bool = False
     """Other documents mark singletons and this one does not, so it cannot deny any."""
+    decided: set[Bounds] = field(default_factory=set)
 
     def part(self, start: int, end: int) -> "Gold":
         def moved(spans: Iterable[Bounds]) -> dict[Bounds, Bounds]:
@@ -47,6 +50,7 @@ class Gold:
             self.partial,
             self.genre,
             self.singletons_unknown,
+            set(moved(self.decided).values()),
         )
 
 
@@ -81,6 +85,8 @@ def align(reference: Doc, words: Doc, prefix: str) -> Gold:
     for number, cluster in enumerate(clusters, 1):
         for moved in filter(None, map(move, cluster)):
             gold.clusters.setdefault(moved, number)
+    decided = (move((span.start, span.end)) for span in reference.spans.get(DECIDED_KEY, []))
+    gold.decided = {bounds for bounds in decided if bounds in gold.clusters and bounds}
     if ALL_MENTIONS_KEY in reference.spans:
         spans = reference.spans[ALL_MENTIONS_KEY]
         gold.all_mentions = {b: s.label_ for s in spans if (b := move((s.start, s.end)))}
