@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ..doc.alignment import Offsets
 
@@ -81,6 +80,8 @@ def compare(
 
 
 def _best_alignment(similarity: np.ndarray) -> float:
+    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
     return float(similarity[linear_sum_assignment(similarity, maximize=True)].sum())
 
 

@@ -1,11 +1,19 @@
 """Loading a published transformer and its tokenizer, from the hub or a folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+
+REVISIONS = {
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+"""The commits of the encoders that the bundled weights were trained on."""
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_ALL_FILES = ("tokenizer_config.json", *_FILES)
 
 
 class Source(NamedTuple):
@@ -54,21 +62,31 @@ class _EmptyModel:
         return AutoModel.from_config(config, dtype=torch.float32)
 
 
+def _from_hub(name: str) -> str:
+    """The folder of a downloaded model, which needs no request to the hub; or else its name."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+
+    revision = REVISIONS.get(name)
+    cached = [try_to_load_from_cache(name, file, revision=revision) for file in _FILES]
+    if all(isinstance(path, str) for path in cached):
+        return str(Path(str(cached[0])).parent)
+    # A mirror may hold only the latest revision. The weights' checksum tells if that will do.
+    with suppress(HfHubHTTPError, LocalEntryNotFoundError):
+        if revision:
+            paths = [hf_hub_download(name, file, revision=revision) for file in _ALL_FILES]
+            return str(Path(paths[0]).parent)
+    return name
+
+
 def load_encoder(origin: Source, layers: int) -> tuple[Any, Any]:
     """The tokenizer, and the model cut to its first `layers`."""
-    from huggingface_hub import try_to_load_from_cache
     from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 
     source, builder = origin.name, _CompleteModel if origin.has_weights else _EmptyModel
     config = {"num_hidden_layers": layers, "attention_probs_dropout_prob": 0.0}
     try:
-        folder = source
-        if not Path(source).is_dir():
-            # Once downloaded, the encoder loads with no request to the hub.
-            needed = ("model.safetensors", "tokenizer.json", "config.json")
-            cached = [try_to_load_from_cache(source, name) for name in needed]
-            if all(isinstance(path, str) for path in cached):
-                folder = str(Path(str(cached[0])).parent)
+        folder = source if Path(source).is_dir() else _from_hub(source)
         with quietly():
             loaded = huggingface_from_pretrained(folder, {}, config, model_cls=builder)
     except Exception as error:  # transformers, the hub and safetensors share no base class
