@@ -10,7 +10,8 @@ from ...english.agreement import pronoun_class
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar, guards
-from .naming import POSSESSIVE_ENDINGS, cut_down, starts_sentence
+from .naming import cut_down, starts_sentence
+from .trimming import POSSESSIVE_ENDINGS
 from .wording import Lookup, Wording, capital, in_case_of
 
 _PARTS = 0.8

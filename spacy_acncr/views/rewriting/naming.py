@@ -10,10 +10,16 @@ from spacy.tokens import Span, Token
 from ...english.agreement import pronoun_class
 from ...english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
 from ...english.names import PARTICLES
+from .trimming import (
+    POSSESSIVE_ENDINGS,
+    before_preposition,
+    end_of_noun,
+    ends_name,
+    head_of,
+    outside_brackets,
+    strip,
+)
 
-POSSESSIVE_ENDINGS = ("'s", "’s", "'", "’")
-_RELATIVES = frozenset("who whom whose which that where when".split())
-_PREPOSITIONS = frozenset("of in on at from with for by to about under near".split())
 QUANTIFIERS = frozenset(
     "every each no any everyone everybody everything nobody nothing anyone anybody anything "
     "whoever none neither either whichever whatever".split()
@@ -21,7 +27,6 @@ QUANTIFIERS = frozenset(
 _NO_NOUNS = frozenset("who whom which what there here one both all or and / ,".split())
 _PARTITIVES = frozenset("lot number couple majority rest half bunch dozen handful pair".split())
 _FOCUS = frozenset("only even just also especially particularly merely not".split())
-_BRACKETS = {"(": ")", "[": "]"}
 _NUMERAL = re.compile("[IVX]+")
 _VERSION = re.compile(r"v?\d+(\.\d+){2,}|v\d[\d.]*")
 _LONG = 10
@@ -122,7 +127,7 @@ def _best_name(names: list[Naming]) -> Naming:
 
 def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
     """None for a pronoun, a verb, or a phrase such as "every student" that names no one."""
-    words = _strip(_outside_brackets(mention))
+    words = strip(outside_brackets(mention))
     if not words or all(pronoun_class(t) or t.lower_ in _NO_NOUNS for t in words):
         return None
     while len(words) > 1 and words[0].lower_ in _FOCUS and words[0].pos_ != "PROPN":
@@ -134,31 +139,27 @@ def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
         and pronoun_class(words[-1])
         and words[-1].lower_.endswith(("self", "selves"))
     ):
-        words = _strip(words[:-1])  # the mayor herself
+        words = strip(words[:-1])  # the mayor herself
     if not words or _is_quantified(words):
         return None
     personal, singular = bool(pronouns & {"he", "she"}), bool(pronouns & {"he", "she", "it"})
-    if (
-        words[-1].lower_ in POSSESSIVE_ENDINGS
-        and len(words) > 1
-        and not _ends_name(words, personal)
-    ):
+    if words[-1].lower_ in POSSESSIVE_ENDINGS and len(words) > 1 and not ends_name(words, personal):
         words = words[:-1]
-    end = _end_of_noun(words, singular)
-    words, rest = _strip(words[:end]), words[end:]
+    end = end_of_noun(words, singular)
+    words, rest = strip(words[:end]), words[end:]
     if not words or words[-1].lower_ in ("and", "or"):
         return None
     if not singular and any(
         t.dep_ == "conj" and t.head in words and t.pos_ != "VERB" for t in rest
     ):
         return None  # a coordination is copied whole or not at all
-    if rest and rest[0].text == "," and not _is_name(_head(words), words, personal):
+    if rest and rest[0].text == "," and not _is_name(head_of(words), words, personal):
         # "My brother, Tom": the name is in the apposition.
-        apposed = _strip(rest[1:][: _end_of_noun(rest[1:], singular)])
+        apposed = strip(rest[1:][: end_of_noun(rest[1:], singular)])
         if apposed and all(word.text[0].isupper() or word.is_punct for word in apposed):
             words = apposed
-    head = _head(words)
-    coordinated = not singular and any(t.lower_ == "and" for t in _before_preposition(words))
+    head = head_of(words)
+    coordinated = not singular and any(t.lower_ == "and" for t in before_preposition(words))
     if pronoun_class(head) and not coordinated:
         return None
     is_name = _is_name(head, words, personal)
@@ -173,120 +174,6 @@ def _is_quantified(words: list[Token]) -> bool:
     return words[0].lower_ in QUANTIFIERS and (
         words[0].text[1:].islower() or words[0].pos_ == "DET"
     )
-
-
-def _outside_brackets(mention: Span) -> list[Token]:
-    """Brackets that touch the word before them are part of it: "Section 4(b)", "parse()"."""
-    words: list[Token] = []
-    closers: list[str] = []
-    for token in mention:
-        # The tokenizer takes "(;" and ":)" for emoticons.
-        if token.text[0] in _BRACKETS and words and token.nbor(-1).whitespace_:
-            closers += _BRACKETS[token.text[0]] * _is_open([token])
-        elif closers and token.text[-1] == closers[-1]:
-            closers.pop()
-        elif not closers and not token.is_space:
-            words.append(token)
-    doc = mention.doc
-    while words and (end := words[-1].i + 1) < len(doc) and not words[-1].whitespace_:
-        if not (_is_open(words) and doc[end].text in _BRACKETS.values()):
-            break
-        words.append(doc[end])
-    return words
-
-
-def _is_open(words: list[Token]) -> bool:
-    text = "".join(word.text for word in words)
-    return any(text.count(opener) > text.count(closer) for opener, closer in _BRACKETS.items())
-
-
-def _strip(words: list[Token]) -> list[Token]:
-    """Without the punctuation at either end, other than possessives and pairs of quotes."""
-    paired = sum(word.is_quote for word in words) % 2 == 0
-
-    def stays(word: Token) -> bool:
-        return not word.is_punct or word.text in "%#@'’" or (word.is_quote and paired)
-
-    kept = [i for i, word in enumerate(words) if stays(word)]
-    while kept and kept[-1] + 1 < len(words) and _is_open(words[kept[0] : kept[-1] + 1]):
-        kept.append(kept[-1] + 1)
-    return words[kept[0] : kept[-1] + 1] if kept else []
-
-
-def _ends_name(words: list[Token], personal: bool) -> bool:
-    """Whether a final "'s" or "'" is no possessive: "McDonald's said", "'Emma'"."""
-    last = words[-1]
-    if len(last) == 1:
-        return any(word.text in "'‘" for word in words[:-1])
-    following = last.doc[last.i + 1 : last.i + 2]
-    ends_phrase = any(t.tag_ in ("VBD", "VBZ", "MD", "IN", ".", ",") for t in following)
-    return ends_phrase and not personal and words[-2].text[0].isupper()
-
-
-def _end_of_noun(words: list[Token], singular: bool) -> int:
-    """Where the first apposition or relative clause starts."""
-    inside = {word.i for word in words}
-    clauses = {
-        t.left_edge.i
-        for t in words
-        if t.dep_ in ("relcl", "acl") and t.head.i in inside and t.head.i < t.i
-        if t.left_edge.lower_ != "to" and t.text[0].islower()
-    }
-    for position, word in enumerate(words[1:], 1):
-        before, after = words[position - 1], words[position + 1 : position + 2]
-        if word.i in clauses or (word.text in _RELATIVES and before.lower_ not in _PREPOSITIONS):
-            return position
-        if word.text in _PREPOSITIONS and after and after[0].text in ("which", "whom", "whose"):
-            return position
-        if (
-            word.text in ("as", "if")
-            and after
-            and after[0].dep_ == "nsubj"
-            and pronoun_class(after[0])
-        ):
-            return position
-        spaced_dash = word.text in ("-", "–") and bool(before.whitespace_)
-        if spaced_dash or word.text in ("—", "--", ";"):
-            return position
-        if word.text == "," and after:
-            between_modifiers = before.pos_ == "ADJ" and before.dep_ == "amod"
-            if not before.pos_:  # unparsed: a comma stays unless what follows shows otherwise
-                opens = after[0].lower_ in FUNCTION_WORDS | _RELATIVES
-                between_modifiers = before.is_lower and after[0].is_lower and not opens
-            in_date = before.like_num and after[0].like_num
-            if not (between_modifiers or in_date or (not singular and _lists(words, position))):
-                return position
-    return len(words)
-
-
-def _lists(words: list[Token], comma: int) -> bool:
-    """Whether the comma is one of a list, as in "Tom, Mia and Joe"."""
-    rest = words[comma + 1 :]
-    if rest[0].lower_ in _RELATIVES or not any(word.lower_ == "and" for word in rest):
-        return False
-    return not (words[comma - 1].text[0].isupper() and rest[0].text in ("a", "an", "the", "both"))
-
-
-def _before_preposition(words: list[Token]) -> list[Token]:
-    ends = (i for i, word in enumerate(words) if i and word.text in _PREPOSITIONS)
-    before = words[: next((i for i in ends if words[i - 1].text != "-"), len(words))]
-    if len(before) > 2 and before[-1].pos_ == "NOUN":  # "a black and white cat" is one thing
-        return [t for t in before if not (t.lower_ == "and" and t.nbor(-1).pos_ == "ADJ")]
-    return before
-
-
-def _head(words: list[Token]) -> Token:
-    """The last word before any preposition. That is surer than the parse of a short phrase."""
-    before = _before_preposition(words)
-    root = words[0].doc[words[0].i : words[-1].i + 1].root
-    later = [word for word in before if word.i > root.i]
-    last_noun = root.pos_ in ("NOUN", "PROPN") and not (
-        later and later[-1].pos_ in ("NOUN", "PROPN")
-    )
-    if root in before and (last_noun or root.pos_ in ("VERB", "AUX")):
-        return root
-    nouns = [word for word in before if word.lower_ not in POSSESSIVE_ENDINGS and not word.is_punct]
-    return (nouns or before)[-1]
 
 
 def _is_determined(words: list[Token]) -> bool:

@@ -10,7 +10,8 @@ from ...english.lexicon import FUNCTION_WORDS, PERSON_NOUNS
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar, guards
-from .naming import POSSESSIVE_ENDINGS, Naming, starts_sentence
+from .naming import Naming, starts_sentence
+from .trimming import POSSESSIVE_ENDINGS
 
 _MAX_NESTING = 3
 _DEFINITE = {
