@@ -4,7 +4,7 @@
 | last  | the main corpus with a little of the others, so that its scheme prevails |
 | more  | the model-labelled texts among two copies of the main corpus, ending likewise |
 | short | the main corpus once, among short texts and excerpts of every corpus |
-| hard  | the model-labelled decisions, among the main corpus and some of the short texts |
+| hard  | the model-labelled decisions, among the main corpus, KINDS and some short texts |
 
 Every stage has some excerpts.
 """
@@ -19,6 +19,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_acncr.english.knowledge import Knowledge
+from spacy_acncr.formats.records import ID_KEY
 from spacy_acncr.training.augment import Augmenter
 from spacy_acncr.training.excerpts import as_typed, excerpts
 
@@ -26,6 +27,8 @@ EXCERPTS = 0.15
 """Tokens of excerpts for each token of a stage's documents."""
 SHORT = 150
 """A model-labelled text of fewer tokens is a short one."""
+KINDS = ("legal-", "support-", "technical-")
+"""How the names begin of the model-labelled texts whose kinds no corpus has."""
 
 
 def read(path: Path, vocab: Vocab) -> list[Doc]:
@@ -95,13 +98,15 @@ class Mixer:
         docs += self.cut(self.novels, 0.05) + self.cut(self.news(200), 0.2)
         return self.shuffled(docs)
 
-    def hard(self, decisions: list[Doc], short: list[Doc]) -> list[Doc]:
+    def hard(self, decisions: list[Doc], labelled: list[Doc], short: list[Doc]) -> list[Doc]:
         """It ends with few decisions, so that the main corpus's scheme prevails."""
         decisions, gap = self.shuffled(decisions), self.shuffled(self.gap)
         few, brief = len(decisions) // 4, [doc for doc in short if len(doc) < SHORT]
         whole = self.renamed(self.own, 1) + self.renamed(gap[::4]) + self.roles(gap[1::4])
-        first = decisions[few:] + whole + brief[::4]
-        return self.shuffled(first) + self.shuffled(decisions[:few] + self.own + brief[1::3])
+        kinds = self.shuffled([doc for doc in labelled if doc.user_data[ID_KEY].startswith(KINDS)])
+        first = decisions[few:] + whole + brief[::4] + kinds[::2]
+        last = decisions[:few] + self.own + brief[1::3] + kinds[1::2]
+        return self.shuffled(first) + self.shuffled(last)
 
 
 def main(
@@ -121,7 +126,7 @@ def main(
     for name, docs in zip(("first", "last", "more"), stages, strict=True):
         save(mixer.with_excerpts(docs), output / f"{name}.spacy")
     if decisions:
-        save(mixer.hard(read(decisions, mixer.vocab), short), output / "hard.spacy")
+        save(mixer.hard(read(decisions, mixer.vocab), written, short), output / "hard.spacy")
 
 
 if __name__ == "__main__":
