@@ -69,7 +69,8 @@ def apply_gradients(model: Model, optimizer: Optimizer, encoder_lr_scale: float)
             weights: Any = torch2xp(parameter.data)
             gradient: Any = torch2xp(parameter.grad.contiguous())
             weights, _ = optimizer((model.id, name), weights, gradient, lr_scale=scale)
-            parameter.data = xp2torch(weights, device=parameter.device)
+            # A new tensor would keep the last step's alive, and that chain fragments the heap.
+            parameter.data.copy_(xp2torch(weights, device=parameter.device))
             parameter.grad = None
 
 
