@@ -12,7 +12,7 @@ vars:
   options: ""
   # Convert only so many documents of each of GUM's splits; 0 is all
   documents: 0
-  # The folder of the other public corpora: litbank/, gap/, tne/, winobias/, wikipedia/, novels/
+  # The folder of the other public corpora: litbank/, gap/, tne/, craft/, winobias/, wikipedia/, novels/
   data: "assets/data"
   lm_text: "assets/text"
   distill_text: "${vars.data}/wikipedia corpus/train.spacy corpus/litbank-train.spacy corpus/partial/tne.spacy --tokens-each 110000"
@@ -67,14 +67,17 @@ commands:
       - "corpus/test.spacy"
 
   - name: convert-extra
-    help: "Convert LitBank, GAP and TNE from vars.data, and the model-labelled texts, and mix them with vars.commercial"
+    help: "Convert LitBank, GAP and TNE from vars.data, and the model-labelled texts and decisions, and mix them with vars.commercial"
     script:
       - "python scripts/convert_extra.py ${vars.data} corpus"
       - "python scripts/convert_labelled.py assets/model-labelled corpus/labelled.spacy"
-      - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/labelled.spacy corpus/mixed"
+      - "python scripts/convert_decisions.py assets/decisions ${vars.data} corpus/decisions.spacy"
+      - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/labelled.spacy corpus/mixed --decisions corpus/decisions.spacy"
     deps:
       - "${vars.commercial}"
       - "assets/model-labelled"
+      - "assets/decisions"
+      - "scripts/convert_decisions.py"
       - "scripts/convert_extra.py"
       - "scripts/convert_labelled.py"
       - "scripts/mix_corpora.py"
@@ -198,18 +201,18 @@ commands:
       - "spacy_acncr/pretrained/en-base"
 
   - name: export-base
-    help: "Replace the bundled en-base weights by the result of train-mixed"
+    help: "Replace the bundled en-base weights by the result of train-mixed, calibrated on vars.dev"
     script:
-      - "python scripts/export.py ${vars.output}/en-base/model-best spacy_acncr/pretrained/en-base"
+      - "python scripts/calibrate.py ${vars.output}/en-base/model-best ${vars.dev} spacy_acncr/pretrained/en-base"
     deps:
       - "${vars.output}/en-base/model-best"
     outputs:
       - "spacy_acncr/pretrained/en-base"
 
   - name: export-fast
-    help: "Replace the bundled en-fast weights by the result of train-mixed or tune-fast"
+    help: "Replace the bundled en-fast weights by the result of train-mixed or tune-fast, calibrated on vars.dev"
     script:
-      - "python scripts/export.py ${vars.output}/en-fast/model-best spacy_acncr/pretrained/en-fast"
+      - "python scripts/calibrate.py ${vars.output}/en-fast/model-best ${vars.dev} spacy_acncr/pretrained/en-fast"
     deps:
       - "${vars.output}/en-fast/model-best"
     outputs:

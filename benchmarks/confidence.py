@@ -1,4 +1,4 @@
-"""On a dev corpus: what the threshold trades, and how often a link of each confidence is right."""
+"""What the threshold trades, and how often a link of each confidence is right."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 import spacy
 import typer
 from ablation import parsed_examples
+from spacy.training import Example
 
 from spacy_acncr import Coref
 from spacy_acncr.doc.clusters import read_clusters
@@ -16,8 +17,7 @@ from spacy_acncr.evaluation.scorer import count_document, report
 BINS = (0.0, 0.5, 0.7, 0.9, 0.99, 1.01)
 
 
-def main(component: str, dev: Path, cache: Path = Path("training/cache")) -> None:
-    examples = parsed_examples(dev)
+def trade(component: str, examples: list[Example], cache: Path) -> None:
     pipe: Any = spacy.blank("en").add_pipe(component)
 
     def row(title: str, **settings: object) -> None:
@@ -39,20 +39,33 @@ def main(component: str, dev: Path, cache: Path = Path("training/cache")) -> Non
         row(f"threshold={threshold}", threshold=threshold)
     row(f"the default, threshold={pipe.threshold}")
 
+
+def bands(pipe: Any, examples: list[Example]) -> None:
     links = []
     for example in examples:
         gold = cluster_of(read_clusters(example.reference))
-        for cluster in Coref(example.predicted).clusters:
+        for cluster in Coref(pipe(example.predicted)).clusters:
             labels = [gold.get((mention.start, mention.end)) for mention in cluster]
             for i, score in enumerate(cluster.scores[1:], 1):
                 links.append((score, labels[i] is not None and labels[i] in labels[:i]))
     scores, right = np.array(links).T
-    print("\n| Confidence | Links | Mean confidence | Right |")
+    print("| Confidence | Links | Mean confidence | Right |")
     bins = np.digitize(scores, BINS)
     for number in np.unique(bins):
         own = bins == number
         name = f"{BINS[number - 1]} to {min(BINS[number], 1)}"
         print(f"| {name} | {own.sum()} | {scores[own].mean():.2f} | {right[own].mean():.2f} |")
+
+
+def main(
+    component: str, corpus: Path, pretrained: str = "", cache: Path = Path("training/cache")
+) -> None:
+    """With --pretrained, how often those weights' links are right; without, the trade."""
+    examples = parsed_examples(corpus)
+    if pretrained:
+        bands(spacy.blank("en").add_pipe(component, config={"pretrained": pretrained}), examples)
+    else:
+        trade(component, examples, cache)
 
 
 if __name__ == "__main__":

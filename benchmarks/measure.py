@@ -10,6 +10,7 @@ import typer
 _RUN = "-m spacy_acncr.training.run"
 _GUM = "--paths.train corpus/train.spacy --paths.dev corpus/dev.spacy"
 _BOOK = "{data}/novels/1342_pride_and_prejudice.txt"
+_BUNDLED = (("acncr", "en-base"), ("acncr", "en-fast"), ("acncr_adaptive", "en-adaptive"))
 _ACTOR = (
     "--paths.train corpus/train-commercial.spacy --paths.dev corpus/dev.spacy "
     "--paths.start_from {pretrained}"
@@ -31,6 +32,11 @@ FIGURES = {
         "scripts/evaluate.py en_core_web_sm corpus/test.spacy metrics/ontogum.json "
         "--add acncr --pretrained {pretrained}"
     ],
+    "tales": [
+        "-m spacy_acncr convert {data}/fantasycoref/dev.english.v4_gold_conll corpus/tales.spacy",
+        "scripts/evaluate.py en_core_web_sm corpus/tales.spacy metrics/tales.json "
+        "--add acncr --pretrained {pretrained}",
+    ],
     "pronouns": ["benchmarks/pronouns.py {data} --pretrained {pretrained}"],
     "rewrites": ["benchmarks/rewrites.py corpus/test.spacy --pretrained {pretrained}"],
     "novels": ["benchmarks/novels.py {data} --pretrained {pretrained}"],
@@ -41,6 +47,10 @@ FIGURES = {
     ],
     "confidence": [
         f"benchmarks/confidence.py {name} corpus/dev.spacy" for name in ("acncr", "acncr_adaptive")
+    ],
+    "calibration": [
+        f"benchmarks/confidence.py {component} corpus/test.spacy --pretrained {name}"
+        for component, name in _BUNDLED
     ],
     "litbank": [
         _RUN + " configs/litbank.cfg {output}/litbank --paths.train corpus/litbank-train.spacy "

@@ -15,6 +15,7 @@ from ..english.knowledge import Knowledge
 from ..nn.linking import decide
 from ..nn.spans import ENTITY_TYPES
 from ..rules.scene import Scene
+from .calibration import calibrated
 from .network import Detection, Network, Ranking
 from .observation import environment, make_referee, non_crossing
 from .pair_features import MentionTable
@@ -50,7 +51,9 @@ def predict(
     network.to_inference()
     detection = network.detect(scene.text, knowledge, given or (), search=given is None)
     rankings = network.rank(scene.text, knowledge, detection, scene.text.genre)
-    return link(network, scene, detection, rankings, choices)[0]
+    found, _ = link(network, scene, detection, rankings, choices)
+    weights = network.calibration
+    return calibrated(weights, scene.text, detection, found) if weights else found
 
 
 def link(

@@ -70,6 +70,7 @@ class Network(nn.Module):
         self.spans = SpanScorer(settings, self.encoder.width, TOKEN_SIZES, SPAN_SIZES)
         self.pairs = PairScorer(settings, PAIR_SIZES, len(genres) + 1)
         self.policy = Policy(settings)
+        self.calibration: list[float] | None = None
         self.to(get_torch_default_device())
 
     def tensor(self, array: object) -> Tensor:

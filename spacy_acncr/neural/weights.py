@@ -57,6 +57,8 @@ def save_network(
         else:
             tensors[name] = tensor if whole else tensor.half()
     meta: dict[str, Any] = {"settings": asdict(network.settings), "genres": network.genres}
+    if network.calibration:
+        meta["calibration"] = network.calibration
     if not isinstance(encoder, EmbeddedEncoder):
         meta[SHARED_WIDTH] = encoder.width
     else:
@@ -100,6 +102,8 @@ def load_network(
             if name not in tensors or tensors[name].shape != parameter.shape:
                 raise ValueError(f"The weights in {folder} do not fit their settings: see {name}.")
             parameter.data.copy_(tensors[name])
+    if reuse is not Reuse.ENCODER:
+        network.calibration = meta.get("calibration")
     return network.eval()
 
 

@@ -10,6 +10,9 @@ from ..english.agreement import pronoun_class
 from .prose import Prose
 from .rewriting.naming import Naming, choose, pronoun_classes
 
+_INHERITED = 1 / 3
+"""Fitted on dev. Not all doubt is inherited: a link is to a whole cluster, not to one member."""
+
 
 class Referent:
     """Its `mentions` are spans of the prose, in the order of the cluster's own."""
@@ -61,25 +64,23 @@ class Referent:
     def confidences(self) -> list[float]:
         """The chance that each mention is what the `naming` names.
 
-        A pronoun that is surely linked to the one before it inherits that one's doubt, so the
-        scores multiply from the last mention that has the naming's own head word.
+        A pronoun that is surely linked to the one before it inherits some of that one's doubt:
+        that of the weakest link since the last mention that has the naming's own head word.
         """
-        found = [1.0] * len(self.mentions)
+        found = list(self._scores)
         if self.naming is None:
             return found
-        named = {word.lower_ for word in self.naming.words if word.is_title} | {
-            self.naming.head.lower_
-        }
-        chain, first = 1.0, None
+        named = {word.lower_ for word in self.naming.words if word.is_title}
+        named.add(self.naming.head.lower_)
+        weakest, first = 1.0, None
         for place, i in enumerate(self._order):
-            mention = self.mentions[i]
-            if not pronoun_class(mention.root) and mention.root.lower_ in named:
-                chain, found[i] = 1.0, self._scores[i]
-                first = place if first is None else first
-            elif pronoun_class(mention.root) in ("i", "you"):
-                found[i] = chain * self._scores[i]  # nothing is linked through these
-            else:
-                found[i] = chain = chain * self._scores[i]
+            root = self.mentions[i].root
+            if not pronoun_class(root) and root.lower_ in named:
+                weakest, first = 1.0, place if first is None else first
+                continue
+            found[i] *= weakest**_INHERITED
+            if pronoun_class(root) not in ("i", "you"):  # nothing is linked through these
+                weakest = min(weakest, self._scores[i])
         # Those before it depend on the links of the mentions up to it.
         chain = 1.0
         for place in range(first or 0, 0, -1):
