@@ -31,6 +31,23 @@ def test_a_pronoun_after_a_footnote_is_no_part_of_a_title(parser):
     assert doc._.coref.resolve() == "Ravi won. [4] Ravi wept."
 
 
+@pytest.mark.parametrize(
+    ("phrase", "again"),
+    [
+        ("one or more files", "They"),
+        ("one and a half cups", "The one and a half cups"),
+        ("all or some files", "All or some files"),
+        ("one-page files", "The one-page files"),
+        ("many more files", "The many more files"),
+        ("several more files", "The several more files"),
+        ("several files", "The files"),
+    ],
+)
+def test_a_quantity_of_several_words_stays_whole(parser, phrase, again):
+    doc = marked(parser, f"We sent [{phrase}]1. [They]1 were lost.")
+    assert doc._.coref.resolve() == f"We sent {phrase}. {again} were lost."
+
+
 def test_noun_mentions(parser):
     doc = marked(
         parser,

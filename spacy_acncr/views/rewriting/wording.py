@@ -19,6 +19,8 @@ _DEFINITE = {
     "another": "the other",
     "other": "the other",
 }
+_QUANTITY_GOES_ON = ("or", "and", "to", "-", "/", "more", "such")
+"""After these, as in "one and a half cups", the first word is no determiner to swap for "the"."""
 _PARTIES = PERSON_NOUNS | frozenset(
     "company buyer seller supplier vendor contractor consultant provider licensee licensor "
     "landlord lessee lessor lender borrower employer executive recipient purchaser subscriber "
@@ -101,6 +103,8 @@ class Wording:
         counts = word.like_num and word.dep_ in ("nummod", "compound", "") and naming.plural
         if counts and word.lower_ != "one":
             return f"the {text}"
+        if word.nbor().lower_ in _QUANTITY_GOES_ON:
+            return f"the {text}" if text in ("one", "several", "many") else text
         return _DEFINITE.get(text, text)
 
     def _is_common(self, word: Token, naming: Naming) -> bool:
