@@ -205,6 +205,19 @@ def test_the_switches_decide_what_learns(config, learning):
     assert found | ({"detector"} if gradient is not None and gradient[1] else set()) == learning
 
 
+def test_an_update_changes_the_weights_in_their_own_storage():
+    nlp, pipe = small()
+    reference = marked(nlp.make_doc, f"[Tom]1 lost [his]1 keys. {STORY}")
+    examples = [Example(nlp.make_doc(reference.text), reference)]
+    optimizer = nlp.initialize(examples.copy)
+    parameters = pipe.network.trained_parameters().values()
+    before = [(p.untyped_storage(), p.detach().clone()) for p in parameters]
+    pipe.update(examples, sgd=optimizer)
+    pairs = list(zip(parameters, before, strict=True))
+    assert all(p.untyped_storage() is storage for p, (storage, _) in pairs)
+    assert any(not p.equal(old) for p, (_, old) in pairs)
+
+
 def test_bfloat16_gives_nearly_the_gradients_of_float32():
     gradients = []
     for bfloat16 in (False, True):
