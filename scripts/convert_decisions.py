@@ -32,12 +32,15 @@ def convert(nlp: Language, labels: Path, source: Path) -> Iterator[Doc]:
     for place, line in enumerate(labels.read_text(encoding="utf-8-sig").split("\n"), 1):
         if not line.strip():
             continue
-        row = json.loads(line)
-        where = row["document"], row["start"], row["length"]
-        passage = passage_at(texts, *where) if row["document"] < len(texts) else None
-        if passage is None or passage.checksum != row["sha256"]:
-            sys.exit(f"{labels}, line {place}: {source} has another text at this place.")
-        yield labelled(nlp, passage.text, row)
+        try:
+            row = json.loads(line)
+            where = row["document"], row["start"], row["length"]
+            passage = passage_at(texts, *where) if row["document"] < len(texts) else None
+            if passage is None or passage.checksum != row["sha256"]:
+                sys.exit(f"{labels}, line {place}: {source} has another text at this place.")
+            yield labelled(nlp, passage.text, row)
+        except (KeyError, TypeError, ValueError) as error:
+            sys.exit(f"{labels}, line {place} is not as record_decisions.py writes it: {error!r}")
 
 
 def main(labels: Path, data: Path, output: Path) -> None:

@@ -77,6 +77,15 @@ def test_labels_hold_no_text_and_need_the_same_one(saved, tmp_path, capsys):
         list(convert_decisions.convert(NLP, labels, source))
 
 
+@pytest.mark.parametrize("line", ["# note", "[]", "{}", '{"document":"0","start":0,"length":3}'])
+def test_a_damaged_label_is_refused_by_its_line(line, tmp_path):
+    labels, source = tmp_path / "novels.jsonl", tmp_path / "passages.txt.bz2"
+    labels.write_text(f"\n{line}\n")
+    source.write_bytes(bz2.compress(TEXT.encode()))
+    with pytest.raises(SystemExit, match=r"novels.jsonl, line 2 is not as"):
+        list(convert_decisions.convert(NLP, labels, source))
+
+
 @given(st.lists(st.sampled_from([TEXT, TEXT * 3, "A heading", "Mr. B. Low left."]), max_size=30))
 def test_passages_are_found_again_by_their_offsets_and_never_overlap(lines):
     texts, free = ["\n".join(lines)], 0
