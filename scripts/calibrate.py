@@ -1,6 +1,7 @@
 """Fit a model's confidences to how often its links are right on a dev corpus."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import spacy
@@ -19,10 +20,11 @@ from spacy_acncr.training.gold import align
 def links(model: str, dev: Path) -> tuple[ActorCriticResolver, list[list[float]], list[bool]]:
     """A link is right if its mention and an earlier one of its cluster are in one gold cluster."""
     nlp = spacy.load("en_core_web_sm")
-    resolver = nlp.add_pipe("acncr", config={"pretrained": model}).load()
+    pipe: Any = nlp.add_pipe("acncr", config={"pretrained": model})
+    resolver = pipe.load()
     network, knowledge, features, right = resolver.network, resolver.knowledge, [], []
     for example in make_corpus(dev, gold_tokens=True)(nlp):
-        text = read_text(example.predicted, nlp)
+        text = read_text(example.predicted, nlp, markup=False)
         gold = align(example.reference, text.doc, resolver.spans_prefix).clusters
         detection = network.detect(text, knowledge)
         rankings = network.rank(text, knowledge, detection, None)

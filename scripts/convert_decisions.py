@@ -21,7 +21,7 @@ def labelled(nlp: Language, text: str, row: dict[str, Any]) -> Doc:
     # Two pronouns may stand for one event, so only the first surely has no noun phrase before it.
     alone = row["none"] + row["event"][:1]
     doc = annotate(nlp, text, row["entities"] + [[span] for span in alone])
-    decided = (doc.char_span(*span, alignment_mode="expand") for span in row["linked"] + alone)
+    decided = (doc.char_span(a, b, alignment_mode="expand") for a, b in row["linked"] + alone)
     doc.spans[DECIDED_KEY] = [span for span in decided if span]
     doc.user_data[PARTIAL_KEY] = True
     return doc

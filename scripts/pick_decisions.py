@@ -93,7 +93,8 @@ def questions(resolver: ActorCriticResolver, text: Text) -> Iterator[dict[str, A
 
 def pick(found: Iterable[Passage], pretrained: str) -> Iterator[dict[str, Any]]:
     nlp = spacy.load("en_core_web_sm", exclude=["lemmatizer"])
-    resolver = nlp.add_pipe("acncr", config={"pretrained": pretrained}).load()
+    pipe: Any = nlp.add_pipe("acncr", config={"pretrained": pretrained})
+    resolver = pipe.load()
     with nlp.select_pipes(disable="acncr"):
         for doc, passage in nlp.pipe(((p.text, p) for p in found), as_tuples=True, batch_size=16):
             text = read_text(doc, markup=False)

@@ -53,7 +53,7 @@ def read_sheet(answers: Path) -> list[dict[str, Any]]:
 
 def main(sheets: Path, output: Path) -> None:
     """For the files SOURCE-N.answers in SHEETS, write OUTPUT/SOURCE.jsonl."""
-    sources = defaultdict(list)
+    sources = defaultdict[str, list[dict[str, Any]]](list)
     for answers in sorted(sheets.glob("*.answers")):
         sources[answers.stem.rpartition("-")[0]] += read_sheet(answers)
     for source, rows in sources.items():

@@ -41,8 +41,8 @@ def _raw(path: Path) -> Iterator[str]:
         with gzip.open(path, "rt", encoding="utf-8-sig") as lines:
             yield from (json.loads(line)["text"] for line in lines if line.strip())
     else:
-        with bz2.open(path, "rt", encoding="utf-8-sig") as file:
-            yield from re.split(r"\n\s*\n", file.read())
+        with bz2.open(path, "rt", encoding="utf-8-sig") as lines:
+            yield from re.split(r"\n\s*\n", lines.read())
 
 
 def documents(path: Path) -> list[str]:

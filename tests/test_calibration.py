@@ -5,8 +5,9 @@ import json
 import calibrate
 import numpy as np
 import pytest
-from conftest import STORY, texts, with_component
+from conftest import STORY, marked, texts, with_component
 from scipy.special import expit
+from spacy.tokens import DocBin
 
 from spacy_acncr.neural import calibration
 
@@ -26,6 +27,12 @@ def test_calibrating_changes_confidences_but_no_link(fast, paths, tmp_path):
     assert texts(after) == texts(before)
     old, new = ([c.scores for c in doc._.coref.clusters] for doc in (before, after))
     assert new != old and all(scores[0] == 1 and min(scores) > 0 for scores in new)
+
+
+def test_a_dev_text_may_look_like_markup(parser, tmp_path):
+    doc = marked(parser, "# News\n\n[Tom]1 lost `all` of [his]1 **keys**.")
+    DocBin(docs=[doc]).to_disk(tmp_path / "dev.spacy")
+    assert calibrate.links("en-fast", tmp_path / "dev.spacy")[2] == [True]
 
 
 def test_weights_without_a_calibration_give_the_scorers_own_probabilities(fast, tmp_path):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..doc.text import Bounds, Ints, Text
@@ -158,7 +159,7 @@ def _loss(
     return loss
 
 
-def _joined(text: Text, detection: Detection) -> Ints:
+def _joined(text: Text, detection: Detection) -> NDArray[np.bool_]:
     """Whether each span has a conjunction, which makes it another entity than its head."""
     conjunctions = np.cumsum([0, *(word in ("and", "or") for word in text.lower)])
     return conjunctions[detection.bounds[:, 1]] > conjunctions[detection.bounds[:, 0]]
