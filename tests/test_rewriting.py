@@ -71,10 +71,10 @@ def test_least_confidence(parser):
 @pytest.mark.parametrize(
     ("text", "score", "rewritten"),
     [
-        ("[The pump]1 drains the tank. [It]1 is old.", 0.6, True),
-        ("[The pump]1 drains the tank. [It]1 is old.", 0.4, False),
-        ("The pump drains [the tank]1. [It]1 is old.", 0.95, True),
-        ("The pump drains [the tank]1. [It]1 is old.", 0.85, False),
+        ("[The pump]1 drains the tank. [It]1 is old.", 0.65, True),
+        ("[The pump]1 drains the tank. [It]1 is old.", 0.55, False),
+        ("The pump drains [the tank]1. [It]1 is old.", 0.75, True),
+        ("The pump drains [the tank]1. [It]1 is old.", 0.65, False),
     ],
 )
 def test_a_doubtful_it_is_left_alone(parser, text, score, rewritten):

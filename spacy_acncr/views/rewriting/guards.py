@@ -22,8 +22,8 @@ _VAGUE = frozenset(
 )
 _SOME = ("of", "such", "or")
 _UNIQUE = ("first", "last", "only")
-_SURE_AFTER_SUBJECT, _SURE = 0.5, 0.9
-"""The confidence that an "it" needs. On dev, two in five of the others name the wrong thing."""
+_SURE_AFTER_SUBJECT, _SURE = 0.6, 0.7
+"""The confidence that an "it" needs. Just below, about half would name the wrong thing."""
 _SENTENCE = 60
 _LONGEST = 12
 """Words. A longer phrase makes a sentence harder to read than its pronoun did."""
