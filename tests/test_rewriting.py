@@ -48,6 +48,24 @@ def test_a_quantity_of_several_words_stays_whole(parser, phrase, again):
     assert doc._.coref.resolve() == f"We sent {phrase}. {again} were lost."
 
 
+@pytest.mark.parametrize("mark", [":", " -", " —", " |"])
+@pytest.mark.parametrize("name", ["Quill", "quillpy"])
+def test_a_headings_tagline_is_no_part_of_the_name(parser, name, mark):
+    text = f"# [{name}{mark} A Fast Editing Toolkit]1\n\nWe like [{name}]1, as [it]1 is free."
+    assert marked(parser, text)._.coref.resolve().endswith(f", as {name} is free.")
+
+
+def test_a_title_keeps_a_subtitle_that_it_always_has(parser):
+    doc = marked(parser, "We saw [Dune Wars: A New Dawn]1 and loved [it]1.")
+    assert doc._.coref.resolve().endswith("loved Dune Wars: A New Dawn.")
+
+
+@pytest.mark.parametrize(("other", "again"), [("Levellers", "Levellers"), ("others", "levellers")])
+def test_a_word_keeps_the_capital_that_it_has_within_a_sentence(parser, other, again):
+    doc = marked(parser, f"We met {other} there. [Levellers]1 wrote tracts. Later [they]1 fled.")
+    assert doc._.coref.resolve().endswith(f"Later {again} fled.")
+
+
 def test_noun_mentions(parser):
     doc = marked(
         parser,

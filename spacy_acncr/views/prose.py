@@ -103,6 +103,12 @@ class Prose:
         return set(strings(self.doc, "ORTH"))
 
     @cached_property
+    def capitalised(self) -> set[str]:
+        """The words that have a capital within a sentence, and never lack it."""
+        found = re.findall(r"(?<!\S)(?:[a-z]+|The) (?=([A-Z]\w+))", self.doc.text)
+        return {word for word in found if word.lower() not in self.words}
+
+    @cached_property
     def _spoken(self) -> Text:
         return read_text(self.source, None, find_turns(self.source, bundled_lexicon()))
 

@@ -29,6 +29,7 @@ _PARTITIVES = frozenset("lot number couple majority rest half bunch dozen handfu
 _FOCUS = frozenset("only even just also especially particularly merely not".split())
 _NUMERAL = re.compile("[IVX]+")
 _VERSION = re.compile(r"v?\d+(\.\d+){2,}|v\d[\d.]*")
+_TAGLINE = (":", "-", "--", "–", "—", "|")
 _LONG = 10
 
 
@@ -65,7 +66,7 @@ def choose(mentions: Sequence[Span]) -> Naming | None:
     pronouns = pronoun_classes(mentions)
     options = [naming for mention in mentions if (naming := cut_down(mention, pronouns))]
     if pronouns == {"it"}:
-        options = _without_variants(options)
+        options = _without_variants(_without_taglines(options))
     if names := _names(options):
         return _best_name(names)
     if not options or _is_quantified(list(mentions[0])):
@@ -99,6 +100,17 @@ def _names(options: list[Naming]) -> list[Naming]:
 
 def _key(naming: Naming) -> frozenset[str]:
     return frozenset(word.lower_ for word in naming.words) - DETERMINERS
+
+
+def _without_taglines(options: list[Naming]) -> list[Naming]:
+    """ "Quill: A Fast Editor" is "Quill", if the text calls it so elsewhere."""
+    keys = set(map(_key, options))
+
+    def has_tagline(naming: Naming) -> bool:
+        marks = (i for i, t in enumerate(naming.words) if t.text in _TAGLINE and t.whitespace_)
+        return any(_key(naming._replace(words=naming.words[:i])) in keys for i in marks)
+
+    return [naming for naming in options if not has_tagline(naming)]
 
 
 def _without_variants(options: list[Naming]) -> list[Naming]:

@@ -113,6 +113,8 @@ class Wording:
             return False
         if word.lower_ in FUNCTION_WORDS or (word.lower_ in _DEFINITE and not naming.is_name):
             return True
+        if word.text in self._prose.capitalised:
+            return False
         if len(naming.words) > 1 and word.nbor().text[0].isdigit():
             return False  # Section 4
         if naming.is_name and (word.i == naming.head.i or not word.tag_ or word.nbor().is_title):
