@@ -17,7 +17,7 @@ from spacy_acncr.english.agreement import pronoun_class
 from spacy_acncr.training.corpus import make_corpus
 
 PRONOUNS = frozenset("he him his she her hers it its they them their theirs".split())
-CONFIDENCES = (0.0, 0.5, 0.7, 0.9, 0.99)
+CONFIDENCES = (0.0, 0.5, 0.7, 0.9, 0.95)
 
 
 def count(doc: Doc, reference: Doc, confidence: float) -> Counter[str]:
@@ -45,7 +45,7 @@ def main(corpus: Path, pretrained: str = "en-base") -> None:
     print("| min_confidence | Rewrites | Right | Recall |")
     for confidence in CONFIDENCES:
         n = sum((count(*pair, confidence) for pair in pairs), Counter[str]())
-        right, recall = n["right"] / n["judged"], n["right"] / n["wanted"]
+        right, recall = n["right"] / max(n["judged"], 1), n["right"] / n["wanted"]
         print(f"| {confidence} | {n['judged']} | {100 * right:.0f} | {100 * recall:.0f} |")
 
 
