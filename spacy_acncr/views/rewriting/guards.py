@@ -23,7 +23,7 @@ _VAGUE = frozenset(
 _SOME = ("of", "such", "or")
 _UNIQUE = ("first", "last", "only")
 _SURE_AFTER_SUBJECT, _SURE = 0.6, 0.7
-"""The confidence that an "it" needs. Just below, about half would name the wrong thing."""
+"""The confidence that an "it" needs. Lower bars add many wrong rewrites on dev."""
 _SENTENCE = 60
 _LONGEST = 12
 """Words. A longer phrase makes a sentence harder to read than its pronoun did."""
