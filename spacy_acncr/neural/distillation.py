@@ -18,10 +18,7 @@ _HEAD_SETTINGS = ("span_width", "hidden_width", "feature_width")
 
 @torch.no_grad()
 def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> None:
-    """Give the student the teacher's scorers, behind a linear map between their token vectors."""
-    for name in _HEAD_SETTINGS:
-        if (value := getattr(teacher.settings, name)) != getattr(student.settings, name):
-            raise ValueError(f"A student needs the same model.{name} as its teacher: {value}.")
+    """`inherit_scorers`, with the token vectors of these texts."""
     student.to_inference()
     own: list[Tensor] = []
     wanted: list[Tensor] = []
@@ -30,7 +27,15 @@ def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> N
             vectors += [window.cpu() for _, window in network.encoder(text)]
     if not own:
         raise ValueError("There is no text to distil on.")
-    inputs, targets = torch.cat(own), torch.cat(wanted)
+    inherit_scorers(student, teacher, torch.cat(own), torch.cat(wanted))
+
+
+@torch.no_grad()
+def inherit_scorers(student: Network, teacher: Network, inputs: Tensor, targets: Tensor) -> None:
+    """Give the student the teacher's scorers, behind a linear map between their token vectors."""
+    for name in _HEAD_SETTINGS:
+        if (value := getattr(teacher.settings, name)) != getattr(student.settings, name):
+            raise ValueError(f"A student needs the same model.{name} as its teacher: {value}.")
     centred = inputs - inputs.mean(0)
     ridge = (
         10

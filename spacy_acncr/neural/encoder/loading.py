@@ -9,6 +9,7 @@ import torch
 
 REVISIONS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 """The commits of the encoders that the bundled weights were trained on."""
@@ -77,6 +78,12 @@ def _from_hub(name: str) -> str:
             paths = [hf_hub_download(name, file, revision=revision) for file in _ALL_FILES]
             return str(Path(paths[0]).parent)
     return name
+
+
+def load_tokenizer(name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(name if Path(name).is_dir() else _from_hub(name))
 
 
 def load_encoder(origin: Source, layers: int) -> tuple[Any, Any]:
