@@ -81,7 +81,7 @@ def prepare(job: Job) -> None:
         write_records(records, path)
 
 
-def _jobs(source: Path, output: Path, models: tuple[Settings, ...]) -> Iterator[Job]:
+def jobs_for(source: Path, output: Path, models: tuple[Settings, ...]) -> Iterator[Job]:
     for first in range(0, len(_corpus(source)), DOCUMENTS):
         path = output / source.name.split(".")[0] / f"{first:07}{SUFFIX}"
         if not path.exists():
@@ -99,7 +99,7 @@ def main(
     They are prepared for the models of every --recipe.
     """
     models = tuple(x.settings for path in recipe for x in read_recipe(path).learners.values())
-    turns = zip_longest(*(_jobs(source, output, models) for source in sources))
+    turns = zip_longest(*(jobs_for(source, output, models) for source in sources))
     jobs = [job for turn in turns for job in turn if job]
     with ProcessPoolExecutor(processes) as pool:
         count = sum(1 for _ in pool.map(prepare, jobs))
