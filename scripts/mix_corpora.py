@@ -64,15 +64,13 @@ class Mixer:
         docs += self.cut(self.renamed(self.own), 0.6) + self.cut(long, 0.15)
         return docs + self.cut(self.novels, 0.05) + self.cut(news[:200], 0.2)
 
-    def stages(
-        self, labelled: list[Doc], decisions: list[Doc], count: int
-    ) -> tuple[list[Doc], list[Doc]]:
+    def stages(self, labelled: list[Doc], count: int) -> tuple[list[Doc], list[Doc]]:
         news = self.news(count)
         first = self.own + self.renamed(self.own * 5) + labelled + self.renamed(labelled)
-        first += decisions * 2 + news + self.renamed(self.novels + self.gap * 2)
+        first += news + self.renamed(self.novels + self.gap * 2)
         first += self.roles(self.gap * 2) + self.short(labelled, news) + self.short(labelled, news)
         last = self.own + self.renamed(self.own * 2) + self.renamed(self.shuffled(labelled)[::2])
-        last += self.shuffled(decisions)[::2] + self.renamed(self.gap[::2])
+        last += self.renamed(self.gap[::2])
         last += self.roles(self.gap[1::2]) + self.short(labelled, news)
         return self.shuffled(first), self.shuffled(last)
 
@@ -82,14 +80,12 @@ def main(
     partial: Path,
     labelled: Path,
     output: Path,
-    decisions: Path | None = None,
     news: int = 1800,
     seed: int = 0,
 ) -> None:
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
     mixer = Mixer(train, partial, seed)
-    decided = read(decisions, mixer.vocab) if decisions else []
-    first, last = mixer.stages(read(labelled, mixer.vocab), decided, news)
+    first, last = mixer.stages(read(labelled, mixer.vocab), news)
     save(first, output / "first.spacy")
     save(last, output / "last.spacy")
 
