@@ -11,7 +11,7 @@ from spacy.training import Example
 
 from spacy_acncr import Coref
 from spacy_acncr.doc.clusters import read_clusters
-from spacy_acncr.evaluation.metrics import add_up, cluster_of
+from spacy_acncr.evaluation.metrics import add_up, cluster_of, right_links
 from spacy_acncr.evaluation.scorer import count_document, report
 
 BINS = (0.0, 0.5, 0.7, 0.9, 0.99, 1.01)
@@ -45,9 +45,8 @@ def bands(pipe: Any, examples: list[Example]) -> None:
     for example in examples:
         gold = cluster_of(read_clusters(example.reference))
         for cluster in Coref(pipe(example.predicted)).clusters:
-            labels = [gold.get((mention.start, mention.end)) for mention in cluster]
-            for i, score in enumerate(cluster.scores[1:], 1):
-                links.append((score, labels[i] is not None and labels[i] in labels[:i]))
+            judged = right_links([[(mention.start, mention.end) for mention in cluster]], gold)
+            links += list(zip(cluster.scores, judged.values(), strict=True))[1:]
     scores, right = np.array(links).T
     print("| Confidence | Links | Mean confidence | Right |")
     bins = np.digitize(scores, BINS)

@@ -5,39 +5,30 @@ from typing import Any
 
 import numpy as np
 import spacy
-import torch
 import typer
 
 from spacy_acncr.doc.reading import read_text
+from spacy_acncr.evaluation.metrics import right_links
 from spacy_acncr.neural import calibration
-from spacy_acncr.neural.decoding import Choices, link
+from spacy_acncr.neural.decoding import uncalibrated
 from spacy_acncr.pipeline.neural import ActorCriticResolver
 from spacy_acncr.training.corpus import make_corpus
 from spacy_acncr.training.gold import align
 
 
-@torch.no_grad()
 def links(model: str, dev: Path) -> tuple[ActorCriticResolver, list[list[float]], list[bool]]:
-    """A link is right if its mention and an earlier one of its cluster are in one gold cluster."""
     nlp = spacy.load("en_core_web_sm")
     pipe: Any = nlp.add_pipe("acncr", config={"pretrained": model})
-    resolver = pipe.load()
-    network, knowledge, features, right = resolver.network, resolver.knowledge, [], []
+    resolver, features, right = pipe.load(), [], []
     for example in make_corpus(dev, gold_tokens=True)(nlp):
         text = read_text(example.predicted, nlp, markup=False)
         gold = align(example.reference, text.doc, resolver.spans_prefix).clusters
-        detection = network.detect(text, knowledge)
-        rankings = network.rank(text, knowledge, detection, None)
-        choices = Choices(True, resolver.threshold)
-        found, _ = link(network, resolver._scene(text), detection, rankings, choices)
-        evidence = calibration.evidence(text, detection, found)
-        for cluster in found.clusters:
-            seen = set()
-            for mention in cluster:
-                if mention in evidence:
-                    features.append(evidence[mention])
-                    right.append(mention in gold and gold[mention] in seen)
-                seen.add(gold.get(mention))
+        inputs = resolver._inputs(resolver._scene(text), None)
+        detection, found = uncalibrated(resolver.network, **inputs)
+        judged = right_links(map(sorted, found.clusters), gold)
+        for mention, evidence in calibration.evidence(text, detection, found).items():
+            features.append(evidence)
+            right.append(judged[mention])
     return resolver, features, right
 
 

@@ -111,14 +111,12 @@ def rank(network: Network, batch: Batch, pairs: Pairs, vectors: Tensor, logits: 
     coarse = coarse.masked_fill(~pairs.present, IMPOSSIBLE)
     best, columns = coarse.topk(network.settings.candidates, dim=1)
     own, others = rows[:, None].expand_as(columns), pairs.pool.gather(1, columns)
-    inputs = (
-        own,
-        others,
-        pairs.features[own, columns],
-        _neutral(network, batch, pairs.table, others),
-    )
+    features = pairs.features[own, columns].flatten(0, 1)
+    neutral = _neutral(network, batch, pairs.table, others).flatten(0, 1)
     unknown_genre = rows.new_zeros(1, 1)
-    added = network.pairs.fine(vectors, *(part.flatten(0, 1) for part in inputs), unknown_genre)
+    added = network.pairs.fine(
+        vectors, own.flatten(), others.flatten(), features, neutral, unknown_genre
+    )
     return Scores(coarse, columns, best + added.view_as(best))
 
 

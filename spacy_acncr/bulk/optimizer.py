@@ -46,8 +46,8 @@ class Stepper:
 
     @torch.no_grad()
     def step(self, scale: float) -> None:
-        for group, rate in zip(self._adam.param_groups, self._rates, strict=True):
-            group["lr"] = rate * scale
+        for options, rate in zip(self._adam.param_groups, self._rates, strict=True):
+            options["lr"] = rate * scale
         self._adam.step()
         self._adam.zero_grad()
         for ((rate, shape), group), momentum in zip(

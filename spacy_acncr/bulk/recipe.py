@@ -47,4 +47,5 @@ def read_recipe(path: Path) -> Recipe:
         name: Learner(**fields | {"settings": Settings(**fields["settings"])})
         for name, fields in table["learners"].items()
     }
-    return Recipe(**table | {"learners": learners, "stages": [Stage(**s) for s in table["stages"]]})
+    table.update(learners=learners, stages=[Stage(**fields) for fields in table["stages"]])
+    return Recipe(**table)

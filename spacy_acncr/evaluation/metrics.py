@@ -53,6 +53,19 @@ def distinct(clusters: Iterable[Iterable[Mention]]) -> list[list[Mention]]:
     return list(members.values())
 
 
+def right_links(
+    clusters: Iterable[Iterable[Mention]], gold: Mapping[Mention, int]
+) -> dict[Mention, bool]:
+    """For each mention, whether it and one before it in its cluster are in one gold cluster."""
+    judged = {}
+    for cluster in clusters:
+        seen = set()
+        for mention in cluster:
+            judged[mention] = mention in gold and gold[mention] in seen
+            seen.add(gold.get(mention))
+    return judged
+
+
 def cluster_of(clusters: Iterable[Iterable[Mention]]) -> dict[Mention, int]:
     return {mention: i for i, cluster in enumerate(clusters) for mention in cluster}
 

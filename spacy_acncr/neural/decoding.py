@@ -39,7 +39,6 @@ class Choices(NamedTuple):
     """The mentions were given, and are all kept as they are."""
 
 
-@torch.no_grad()
 def predict(
     network: Network,
     knowledge: Knowledge,
@@ -48,12 +47,23 @@ def predict(
     choices: Choices,
 ) -> Prediction:
     """The clusters of a text that has words, with those of one mention included."""
+    detection, found = uncalibrated(network, knowledge, scene, given, choices)
+    weights = network.calibration
+    return calibrated(weights, scene.text, detection, found) if weights else found
+
+
+@torch.no_grad()
+def uncalibrated(
+    network: Network,
+    knowledge: Knowledge,
+    scene: Scene,
+    given: Sequence[Bounds] | None,
+    choices: Choices,
+) -> tuple[Detection, Prediction]:
     network.to_inference()
     detection = network.detect(scene.text, knowledge, given or (), search=given is None)
     rankings = network.rank(scene.text, knowledge, detection, scene.text.genre)
-    found, _ = link(network, scene, detection, rankings, choices)
-    weights = network.calibration
-    return calibrated(weights, scene.text, detection, found) if weights else found
+    return detection, link(network, scene, detection, rankings, choices)[0]
 
 
 def link(
