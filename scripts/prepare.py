@@ -1,6 +1,8 @@
 """Parse corpora and describe their spans, once, for teach.py. Run it again to go on."""
 
 import random
+import sys
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from copy import copy
@@ -10,19 +12,20 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import spacy
-import srsly
 import typer
-from smart_open import open as open_compressed
 from spacy.language import Language
 from spacy.tokens import DocBin
 
 from spacy_acncr.bulk.batches import SUFFIX, write_records
 from spacy_acncr.bulk.recipe import read_recipe
-from spacy_acncr.bulk.records import make_record
+from spacy_acncr.bulk.records import make_record, reading
 from spacy_acncr.doc.clusters import DEFAULT_PREFIX
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.doc.text import Text
 from spacy_acncr.english.knowledge import Knowledge
+from spacy_acncr.formats.json_objects import objects
+from spacy_acncr.formats.records import FormatError, fail
+from spacy_acncr.formats.streams import read_lines
 from spacy_acncr.neural.encoder.loading import load_tokenizer
 from spacy_acncr.neural.objective import hidden, parts_of
 from spacy_acncr.nn.settings import Settings
@@ -46,8 +49,12 @@ def _corpus(source: Path) -> Any:
     """A DocBin, or a list of passages."""
     if source.suffix == ".spacy":
         return DocBin().from_disk(source)
-    with open_compressed(source, "rt", encoding="utf-8-sig") as lines:
-        return [srsly.json_loads(line)["text"] for line in lines if line.strip()]
+    passages = []
+    for line, _, row in objects(read_lines(source, "utf-8"), str(source), fail):
+        if not isinstance(text := row.get("text"), str):
+            raise FormatError(str(source), line, 'expected a string under "text"')
+        passages.append(text)
+    return passages
 
 
 def _texts(nlp: Language, source: Path, run: slice) -> Iterator[tuple[Text, Gold | None]]:
@@ -82,8 +89,13 @@ def prepare(job: Job) -> None:
 
 
 def jobs_for(source: Path, output: Path, models: tuple[Settings, ...]) -> Iterator[Job]:
-    for first in range(0, len(_corpus(source)), DOCUMENTS):
-        path = output / source.name.split(".")[0] / f"{first:07}{SUFFIX}"
+    """The files that are missing. Those made of another text, or for other models, are deleted."""
+    count, folder = len(_corpus(source)), output / source.name.split(".")[0]
+    stamp = zlib.crc32(source.read_bytes() + repr(sorted(map(reading, models))).encode())
+    paths = {i: folder / f"{i:07}-{stamp:08x}{SUFFIX}" for i in range(0, count, DOCUMENTS)}
+    for stale in {*folder.glob(f"{'[0-9]' * 7}-*{SUFFIX}")} - {*paths.values()}:
+        stale.unlink()
+    for first, path in paths.items():
         if not path.exists():
             yield source, first, path, models
 
@@ -98,9 +110,14 @@ def main(
 
     They are prepared for the models of every --recipe.
     """
-    models = tuple(x.settings for path in recipe for x in read_recipe(path).learners.values())
-    turns = zip_longest(*(jobs_for(source, output, models) for source in sources))
-    jobs = [job for turn in turns for job in turn if job]
+    if len({source.name.split(".")[0] for source in sources}) < len(sources):
+        sys.exit("Two sources have one name, and would share a folder. Rename one.")
+    try:
+        models = tuple(x.settings for path in recipe for x in read_recipe(path).learners.values())
+        turns = zip_longest(*(jobs_for(source, output, models) for source in sources))
+        jobs = [job for turn in turns for job in turn if job]
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))
     with ProcessPoolExecutor(processes) as pool:
         count = sum(1 for _ in pool.map(prepare, jobs))
     print(f"{output}: {count} new files")

@@ -1,6 +1,7 @@
 """Train the models of a recipe, on a GPU if there is one. Run it again to go on."""
 
 import math
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,10 +26,13 @@ def main(
     Without --teacher, they learn from labels. --minutes shortens a run that would last longer.
     --pause-after stops at a checkpoint after so many minutes.
     """
-    plan = read_recipe(recipe)
     if torch.cuda.is_available():
         torch.set_float32_matmul_precision("high")
-    run = Run(replace(plan, steps=steps or plan.steps), prepared, output, teacher, minutes)
+    try:
+        plan = read_recipe(recipe)
+        run = Run(replace(plan, steps=steps or plan.steps), prepared, output, teacher, minutes)
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))
     print(f"Wrote {output}." if run.train(pause_after) else "Paused. Run it again to go on.")
 
 

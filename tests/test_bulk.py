@@ -25,6 +25,7 @@ from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.knowledge import Knowledge
 from spacy_acncr.english.spans import SpanFeatures
 from spacy_acncr.neural.pair_features import MentionTable
+from spacy_acncr.nn.settings import Settings
 from spacy_acncr.training.gold import Gold
 
 CPU = torch.device("cpu")
@@ -172,6 +173,43 @@ def test_unprepared_documents_are_named(tmp_path):
     (tmp_path / "recipe.toml").write_text(RECIPE.replace("SOURCES", "dev = 1.0"))
     with pytest.raises(FileNotFoundError, match="dev has no prepared documents"):
         Run(read_recipe(tmp_path / "recipe.toml"), tmp_path, tmp_path / "out")
+
+
+def test_what_was_prepared_of_an_older_text_goes(tmp_path):
+    source, settings = tmp_path / "free.jsonl", (Settings(),)
+    paths = []
+    for text in ("It rained.", "It snowed."):
+        source.write_text(json.dumps({"text": text}))
+        ((_, _, path, _),) = prepare.jobs_for(source, tmp_path, settings)
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+        paths.append(path)
+    assert [path.exists() for path in paths] == [False, True]
+
+
+@pytest.mark.parametrize("line", ['{"text": 3}', '{"body": "It is."}', "It is."])
+def test_a_bad_passage_is_named_by_its_line(tmp_path, line):
+    (tmp_path / "free.jsonl").write_text('{"text": "It is."}\n' + line)
+    with pytest.raises(ValueError, match=r"free\.jsonl:2: "):
+        list(prepare.jobs_for(tmp_path / "free.jsonl", tmp_path, ()))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("until = 1.0", "until = 0.9", "until = 1"),
+        ("SOURCES", "dev = 0", "share above 0"),
+        ("warmup = 0.1", "warmup = 0", "warmup between"),
+        ("tokens =", "words =", "words"),
+        ("stages =", "phases =", "'stages' is missing"),
+        ("layers = 2", "layers = 0", "layers cannot be 0"),
+        ("steps = 30", "steps = ", "line 2"),
+    ],
+)
+def test_a_bad_recipe_is_refused_with_its_cause(tmp_path, old, new, cause):
+    (tmp_path / "bad.toml").write_text(RECIPE.replace(old, new).replace("SOURCES", "dev = 1"))
+    with pytest.raises(ValueError, match=rf"bad\.toml: .*{cause}"):
+        read_recipe(tmp_path / "bad.toml")
 
 
 @pytest.mark.parametrize("name", ["teacher", "students"])

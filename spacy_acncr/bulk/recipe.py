@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..nn.settings import Settings
 
@@ -37,12 +38,29 @@ class Recipe:
     warmup: float
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        ends = [stage.until for stage in self.stages]
+        if ends[-1:] != [1] or ends != sorted(ends):
+            raise ValueError(f"The stages must end in order, the last with until = 1, not {ends}.")
+        if any(min(stage.sources.values(), default=0) <= 0 for stage in self.stages):
+            raise ValueError("A stage needs sources, each with a share above 0.")
+        if min(self.steps, self.tokens) < 1 or not 0 < self.warmup < 1:
+            raise ValueError("steps and tokens must be 1 or more, and warmup between 0 and 1.")
+
     def rate_at(self, progress: float) -> float:
         return max(0.0, min(progress / self.warmup, (1 - progress) / (1 - self.warmup)))
 
 
 def read_recipe(path: Path) -> Recipe:
-    table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    try:
+        return _recipe(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except KeyError as error:
+        raise ValueError(f"{path}: {error} is missing.") from error
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def _recipe(table: dict[str, Any]) -> Recipe:
     learners = {
         name: Learner(**fields | {"settings": Settings(**fields["settings"])})
         for name, fields in table["learners"].items()

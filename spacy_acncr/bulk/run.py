@@ -101,6 +101,7 @@ class Run:
                     self._export()
                     return False
         self._export()
+        (self.output / _CHECKPOINT).unlink(missing_ok=True)
         return True
 
     def _export(self) -> None:
