@@ -1,9 +1,13 @@
-"""Write the labelled documents that the teacher learns from, a file for each stage.
+"""Write the documents that en-base is trained on, a file for each stage, in their order.
 
-| first | every corpus twice, with other names each time, and the main corpus six times |
-| last  | less of the other corpora, so that the main one's scheme prevails |
+| first | three copies of the main corpus, two with other names, among the partly marked corpora |
+| last  | the main corpus with a little of the others, so that its scheme prevails |
+| more  | the model-labelled texts among two copies of the main corpus, ending likewise |
+| short | the main corpus once, among short texts and excerpts of every corpus |
+| hard  | the model-labelled decisions, among the main corpus, KINDS and some short texts |
 
-Both have short texts, and excerpts of every corpus.
+Every stage has some excerpts. With --teacher, it writes the two stages of recipes/teacher.toml
+instead, which have every corpus several times, with other names each time.
 """
 
 import random
@@ -16,11 +20,16 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_acncr.english.knowledge import Knowledge
+from spacy_acncr.formats.records import ID_KEY
 from spacy_acncr.training.augment import Augmenter
 from spacy_acncr.training.excerpts import as_typed, excerpts
 
+EXCERPTS = 0.15
+"""Tokens of excerpts for each token of a stage's documents."""
 SHORT = 150
 """A model-labelled text of fewer tokens is a short one."""
+KINDS = ("legal-", "support-", "technical-")
+"""How the names begin of the model-labelled texts whose kinds no corpus has."""
 
 
 def read(path: Path, vocab: Vocab) -> list[Doc]:
@@ -49,6 +58,12 @@ class Mixer:
     def cut(self, docs: list[Doc], share: float) -> list[Doc]:
         return [part for doc in docs for part in excerpts(doc, share, self.draw)]
 
+    def with_excerpts(self, docs: list[Doc]) -> list[Doc]:
+        """Each excerpt goes to any place, and the whole documents keep their order."""
+        places = [(place / len(docs), doc) for place, doc in enumerate(docs)]
+        places += [(self.draw.random(), part) for part in self.cut(docs, EXCERPTS)]
+        return [doc for _, doc in sorted(places, key=lambda pair: pair[0])]
+
     def roles(self, docs: list[Doc]) -> list[Doc]:
         return list(filter(None, map(self.augmenter.with_roles, self.renamed(docs))))
 
@@ -57,21 +72,58 @@ class Mixer:
         pairs = [(self.augmenter.with_neutral_pronouns(doc), len(doc)) for doc in self.tne]
         return [doc for doc, _ in sorted(pairs, key=lambda pair: len(pair[0]) == pair[1])[:count]]
 
-    def short(self, labelled: list[Doc], news: list[Doc]) -> list[Doc]:
+    def first_and_last(self, news: int) -> tuple[list[Doc], list[Doc]]:
+        partial = self.renamed(self.novels + self.gap) + self.roles(self.gap) + self.news(news)
+        others = self.shuffled(partial)
+        cut = len(others) // 8
+        copies = [self.own, self.renamed(self.own, 0), self.renamed(self.own, 1)]
+        last = self.own + others[:cut] + self.roles(self.gap[::2])
+        thirds = (self.shuffled(copy + others[cut + i :: 3]) for i, copy in enumerate(copies))
+        return [doc for third in thirds for doc in third], self.shuffled(last)
+
+    def with_labelled(self, labelled: list[Doc], news: int) -> list[Doc]:
+        novels, gap = self.shuffled(self.novels)[::5], self.shuffled(self.gap)
+        partial = self.renamed(novels + gap[::3]) + self.roles(gap[::2]) + self.news(news // 5)
+        partial, labelled = self.shuffled(partial), self.shuffled(labelled)
+        few, some = len(labelled) // 6, len(partial) // 4
+        first = self.renamed(self.own, 1) + labelled[few:] + partial[some:]
+        return self.shuffled(first) + self.shuffled(self.own + labelled[:few] + partial[:some])
+
+    def short(self, labelled: list[Doc]) -> list[Doc]:
+        brief = [doc for doc in labelled if len(doc) < SHORT]
+        long = self.shuffled([doc for doc in labelled if len(doc) >= SHORT])
+        gap = self.shuffled(self.gap)
+        docs = self.own + long[::8] + self.renamed(gap[::8]) + self.roles(gap[1::6])
+        docs += brief + [as_typed(doc, self.draw) for doc in self.renamed(brief * 2)]
+        docs += self.cut(self.renamed(self.own), 0.4) + self.cut(long, 0.15)
+        docs += self.cut(self.novels, 0.05) + self.cut(self.news(200), 0.2)
+        return self.shuffled(docs)
+
+    def hard(self, decisions: list[Doc], labelled: list[Doc], short: list[Doc]) -> list[Doc]:
+        """It ends with few decisions, so that the main corpus's scheme prevails."""
+        decisions, gap = self.shuffled(decisions), self.shuffled(self.gap)
+        few, brief = len(decisions) // 4, [doc for doc in short if len(doc) < SHORT]
+        whole = self.renamed(self.own, 1) + self.renamed(gap[::4]) + self.roles(gap[1::4])
+        kinds = self.shuffled([doc for doc in labelled if doc.user_data[ID_KEY].startswith(KINDS)])
+        first = decisions[few:] + whole + brief[::4] + kinds[::2]
+        last = decisions[:few] + self.own + brief[1::3] + kinds[1::2]
+        return self.shuffled(first) + self.shuffled(last)
+
+    def _snippets(self, labelled: list[Doc], news: list[Doc]) -> list[Doc]:
         brief = [doc for doc in labelled if len(doc) < SHORT]
         long = [doc for doc in labelled if len(doc) >= SHORT]
         docs = [as_typed(doc, self.draw) for doc in self.renamed(brief)]
         docs += self.cut(self.renamed(self.own), 0.6) + self.cut(long, 0.15)
         return docs + self.cut(self.novels, 0.05) + self.cut(news[:200], 0.2)
 
-    def stages(self, labelled: list[Doc], count: int) -> tuple[list[Doc], list[Doc]]:
+    def for_teacher(self, labelled: list[Doc], count: int) -> tuple[list[Doc], list[Doc]]:
         news = self.news(count)
         first = self.own + self.renamed(self.own * 5) + labelled + self.renamed(labelled)
-        first += news + self.renamed(self.novels + self.gap * 2)
-        first += self.roles(self.gap * 2) + self.short(labelled, news) + self.short(labelled, news)
+        first += news + self.renamed(self.novels + self.gap * 2) + self.roles(self.gap * 2)
+        first += self._snippets(labelled, news) + self._snippets(labelled, news)
         last = self.own + self.renamed(self.own * 2) + self.renamed(self.shuffled(labelled)[::2])
         last += self.renamed(self.gap[::2])
-        last += self.roles(self.gap[1::2]) + self.short(labelled, news)
+        last += self.roles(self.gap[1::2]) + self._snippets(labelled, news)
         return self.shuffled(first), self.shuffled(last)
 
 
@@ -80,14 +132,24 @@ def main(
     partial: Path,
     labelled: Path,
     output: Path,
+    decisions: Path | None = None,
     news: int = 1800,
     seed: int = 0,
+    teacher: bool = False,
 ) -> None:
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
     mixer = Mixer(train, partial, seed)
-    first, last = mixer.stages(read(labelled, mixer.vocab), news)
-    save(first, output / "first.spacy")
-    save(last, output / "last.spacy")
+    written = read(labelled, mixer.vocab)
+    if teacher:
+        for name, docs in zip(("first", "last"), mixer.for_teacher(written, news), strict=True):
+            save(docs, output / f"{name}.spacy")
+        return
+    save(short := mixer.short(written), output / "short.spacy")
+    stages = (*mixer.first_and_last(news), mixer.with_labelled(written, news))
+    for name, docs in zip(("first", "last", "more"), stages, strict=True):
+        save(mixer.with_excerpts(docs), output / f"{name}.spacy")
+    if decisions:
+        save(mixer.hard(read(decisions, mixer.vocab), written, short), output / "hard.spacy")
 
 
 if __name__ == "__main__":
