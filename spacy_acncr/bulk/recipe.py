@@ -3,7 +3,8 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from ..nn.settings import Settings
 
@@ -28,6 +29,7 @@ class Stage:
     """Each prepared corpus's share of the tokens."""
 
 
+@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     learners: dict[str, Learner]
@@ -53,17 +55,10 @@ class Recipe:
 
 def read_recipe(path: Path) -> Recipe:
     try:
-        return _recipe(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except KeyError as error:
-        raise ValueError(f"{path}: {error} is missing.") from error
-    except (AttributeError, TypeError, ValueError) as error:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return TypeAdapter(Recipe).validate_python(table)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc'])) or 'recipe'}: {e['msg']}" for e in error.errors())
+        raise ValueError(f"{path}: {'; '.join(faults)}") from error
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
-
-
-def _recipe(table: dict[str, Any]) -> Recipe:
-    learners = {
-        name: Learner(**fields | {"settings": Settings(**fields["settings"])})
-        for name, fields in table["learners"].items()
-    }
-    table.update(learners=learners, stages=[Stage(**fields) for fields in table["stages"]])
-    return Recipe(**table)
