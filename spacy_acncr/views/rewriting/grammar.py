@@ -69,6 +69,8 @@ def is_fixed(pronoun: Token) -> bool:
         return True  # took the boy with him
     if before[0] == "of" and after[0] == "'s" and pronoun.lower_ == "it":
         return True  # "some of it's features" means "its"
+    if pronoun.lower_ in ("its", "their") and after[0] in ("the", "a", "an", "been", "because"):
+        return True  # "its the pump" means "it's"
     for joiner, other in (before[:2], after):
         if joiner in ("or", "/") and {other, pronoun.lower_} in (
             {"he", "she"},
