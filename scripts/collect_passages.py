@@ -15,6 +15,9 @@ from source_texts import SOURCES, documents
 
 from spacy_acncr.english.lexicon import PRONOUNS
 from spacy_acncr.files import replacing
+from spacy_acncr.formats.json_objects import objects
+from spacy_acncr.formats.records import FormatError, fail
+from spacy_acncr.formats.streams import read_lines
 
 _WORTH = {"he": 1.0, "she": 2.0, "it": 1.5, "they": 1.0}
 """Encyclopaedias have far more men than women."""
@@ -66,6 +69,13 @@ def write(passages: list[str], path: Path, draw: random.Random) -> None:
     with replacing(path) as scratch, open_compressed(scratch, "wt", encoding="utf-8") as file:
         file.writelines(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in passages)
     print(f"{path}: {len(passages)} passages, {sum(len(text.split()) for text in passages)} words")
+
+
+def read_passages(path: Path) -> Iterator[str]:
+    for line, _, row in objects(read_lines(path, "utf-8"), str(path), fail):
+        if not isinstance(text := row.get("text"), str):
+            raise FormatError(str(path), line, 'expected a string under "text"')
+        yield text
 
 
 def main(data: Path, output: Path, seed: int = 0) -> None:

@@ -1,4 +1,4 @@
-"""Collect unlabelled documents to distil on, shuffled, from text files and .spacy corpora."""
+"""Collect unlabelled documents to distil on, shuffled, from text, JSON Lines and .spacy files."""
 
 import random
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import spacy
 import typer
+from collect_passages import read_passages
 from convert_gum import save
 from smart_open import open as open_compressed
 from spacy.language import Language
@@ -14,6 +15,7 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_acncr.doc.layout import guess_spaces
 from spacy_acncr.english.lexicon import PRONOUNS
+from spacy_acncr.formats.streams import suffix_of
 
 LONGEST, SHORTEST = 900, 100
 
@@ -29,6 +31,9 @@ def documents(nlp: Language, path: Path, pronouns: float) -> Iterator[Doc]:
             words = [token.text for token in doc]
             spaces = [bool(token.whitespace_) for token in doc]
             yield Doc(nlp.vocab, words, guess_spaces(words) if doc.has_unknown_spaces else spaces)
+        return
+    if suffix_of(path) == ".jsonl":
+        yield from (nlp.make_doc(text) for text in read_passages(path) if text.strip())
         return
     with open_compressed(path, "rt", encoding="utf-8-sig") as lines:
         words = []

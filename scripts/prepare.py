@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 import spacy
 import typer
+from collect_passages import read_passages
 from spacy.language import Language
 from spacy.tokens import DocBin
 
@@ -23,9 +24,6 @@ from spacy_acncr.doc.clusters import DEFAULT_PREFIX
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.doc.text import Text
 from spacy_acncr.english.knowledge import Knowledge
-from spacy_acncr.formats.json_objects import objects
-from spacy_acncr.formats.records import FormatError, fail
-from spacy_acncr.formats.streams import read_lines
 from spacy_acncr.neural.encoder.loading import load_tokenizer
 from spacy_acncr.neural.objective import hidden, parts_of
 from spacy_acncr.nn.settings import Settings
@@ -49,12 +47,7 @@ def _corpus(source: Path) -> Any:
     """A DocBin, or a list of passages."""
     if source.suffix == ".spacy":
         return DocBin().from_disk(source)
-    passages = []
-    for line, _, row in objects(read_lines(source, "utf-8"), str(source), fail):
-        if not isinstance(text := row.get("text"), str):
-            raise FormatError(str(source), line, 'expected a string under "text"')
-        passages.append(text)
-    return passages
+    return list(read_passages(source))
 
 
 def _texts(nlp: Language, source: Path, run: slice) -> Iterator[tuple[Text, Gold | None]]:

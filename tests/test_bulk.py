@@ -5,11 +5,12 @@ import random
 import shutil
 from dataclasses import replace
 
+import collect_text
 import numpy as np
 import prepare
 import pytest
 import torch
-from collect_passages import long_passages, short_passages
+from collect_passages import long_passages, short_passages, write
 from conftest import ROOT, SMALL, STORY, with_component
 from hypothesis import given
 from hypothesis import strategies as st
@@ -185,6 +186,13 @@ def test_what_was_prepared_of_an_older_text_goes(tmp_path):
         path.touch()
         paths.append(path)
     assert [path.exists() for path in paths] == [False, True]
+
+
+def test_passages_are_collected_as_they_were_written(parser, tmp_path):
+    passages = ["It rained.\n\nZoë left.", "she said so"]
+    write([*passages, ""], tmp_path / "free.jsonl.bz2", random.Random(0))
+    docs = collect_text.documents(parser, tmp_path / "free.jsonl.bz2", 0.0)
+    assert sorted(doc.text for doc in docs) == passages
 
 
 @pytest.mark.parametrize("line", ['{"text": 3}', '{"body": "It is."}', "It is."])

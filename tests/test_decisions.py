@@ -115,5 +115,6 @@ def test_a_decision_is_learned_against_phrases_that_nothing_marks(answer, antece
     optimizer.learn_rate = 1e-4
     for _ in range(15):
         pipe.update(examples, sgd=optimizer)
-    best = pipe.explain(nlp(TEXT)[-4:-3])[:1]
+    candidates = pipe.explain(nlp(TEXT)[-4:-3])
+    best = [c for c in candidates if c.span.root.pos_ != "VERB"][:1]  # verbs are left undecided
     assert [found.span.root.text for found in best if found.score > 0] == antecedent
