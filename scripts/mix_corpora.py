@@ -36,6 +36,11 @@ def read(path: Path, vocab: Vocab) -> list[Doc]:
     return list(DocBin().from_disk(path).get_docs(vocab))
 
 
+def by_length(docs: list[Doc]) -> tuple[list[Doc], list[Doc]]:
+    """The short ones, and the others."""
+    return [doc for doc in docs if len(doc) < SHORT], [doc for doc in docs if len(doc) >= SHORT]
+
+
 class Mixer:
     def __init__(self, train: Path, partial: Path, seed: int) -> None:
         tagger = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger"])
@@ -89,15 +94,17 @@ class Mixer:
         first = self.renamed(self.own, 1) + labelled[few:] + partial[some:]
         return self.shuffled(first) + self.shuffled(self.own + labelled[:few] + partial[:some])
 
+    def snippets(self, brief: list[Doc], long: list[Doc], news: list[Doc], own: float) -> list[Doc]:
+        """Brief texts as typed, and excerpts of every corpus: the share `own` of the main one."""
+        docs = [as_typed(doc, self.draw) for doc in self.renamed(brief)]
+        docs += self.cut(self.renamed(self.own), own) + self.cut(long, 0.15)
+        return docs + self.cut(self.novels, 0.05) + self.cut(news[:200], 0.2)
+
     def short(self, labelled: list[Doc]) -> list[Doc]:
-        brief = [doc for doc in labelled if len(doc) < SHORT]
-        long = self.shuffled([doc for doc in labelled if len(doc) >= SHORT])
-        gap = self.shuffled(self.gap)
+        brief, long = by_length(labelled)
+        long, gap = self.shuffled(long), self.shuffled(self.gap)
         docs = self.own + long[::8] + self.renamed(gap[::8]) + self.roles(gap[1::6])
-        docs += brief + [as_typed(doc, self.draw) for doc in self.renamed(brief * 2)]
-        docs += self.cut(self.renamed(self.own), 0.4) + self.cut(long, 0.15)
-        docs += self.cut(self.novels, 0.05) + self.cut(self.news(200), 0.2)
-        return self.shuffled(docs)
+        return self.shuffled(docs + brief + self.snippets(brief * 2, long, self.news(200), 0.4))
 
     def hard(self, decisions: list[Doc], labelled: list[Doc], short: list[Doc]) -> list[Doc]:
         """It ends with few decisions, so that the main corpus's scheme prevails."""
@@ -109,21 +116,14 @@ class Mixer:
         last = decisions[:few] + self.own + brief[1::3] + kinds[1::2]
         return self.shuffled(first) + self.shuffled(last)
 
-    def _snippets(self, labelled: list[Doc], news: list[Doc]) -> list[Doc]:
-        brief = [doc for doc in labelled if len(doc) < SHORT]
-        long = [doc for doc in labelled if len(doc) >= SHORT]
-        docs = [as_typed(doc, self.draw) for doc in self.renamed(brief)]
-        docs += self.cut(self.renamed(self.own), 0.6) + self.cut(long, 0.15)
-        return docs + self.cut(self.novels, 0.05) + self.cut(news[:200], 0.2)
-
     def for_teacher(self, labelled: list[Doc], count: int) -> tuple[list[Doc], list[Doc]]:
-        news = self.news(count)
+        news, (brief, long) = self.news(count), by_length(labelled)
         first = self.own + self.renamed(self.own * 5) + labelled + self.renamed(labelled)
         first += news + self.renamed(self.novels + self.gap * 2) + self.roles(self.gap * 2)
-        first += self._snippets(labelled, news) + self._snippets(labelled, news)
+        first += self.snippets(brief, long, news, 0.6) + self.snippets(brief, long, news, 0.6)
         last = self.own + self.renamed(self.own * 2) + self.renamed(self.shuffled(labelled)[::2])
         last += self.renamed(self.gap[::2])
-        last += self.roles(self.gap[1::2]) + self._snippets(labelled, news)
+        last += self.roles(self.gap[1::2]) + self.snippets(brief, long, news, 0.6)
         return self.shuffled(first), self.shuffled(last)
 
 
