@@ -57,7 +57,7 @@ def encode(network: Network, batch: Batch) -> Tensor:
     first = getattr(model.embeddings, "padding_idx", -1) + 1  # where RoBERTa's positions start
     mask = (windows[:, :, None] == windows[:, None])[:, None]
     with torch.autocast("cuda", torch.bfloat16, enabled=ids.is_cuda), sdpa_kernel(_KERNELS):
-        hidden = model.embeddings(ids, token_type_ids=ids * 0, position_ids=positions + first)
+        hidden = model.embeddings(ids, position_ids=positions + first)
         bias = torch.where(mask, 0.0, IMPOSSIBLE).to(
             torch.bfloat16 if ids.is_cuda else hidden.dtype
         )

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import torch
 
+from .bert import WEIGHTS, Bert
+
 REVISIONS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 """The commits of the encoders that the bundled weights were trained on."""
-_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_FILES = ("config.json", "tokenizer.json", WEIGHTS)
 _ALL_FILES = ("tokenizer_config.json", *_FILES)
 
 
@@ -44,11 +46,13 @@ class _CompleteModel:
     """Stands for AutoModel, which fills missing weights with random numbers."""
 
     @staticmethod
-    def from_pretrained(name: str, **options: Any) -> Any:
+    def from_pretrained(name: str, *, config: Any) -> Any:
+        if Bert.fits(config) and (own := Bert(config)).fill(Path(name)):
+            return own.eval()
         from transformers import AutoModel
 
         model, report = AutoModel.from_pretrained(
-            name, output_loading_info=True, dtype=torch.float32, **options
+            name, output_loading_info=True, dtype=torch.float32, config=config
         )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise ValueError(f"it has no weights for {missing[0]}")
@@ -58,6 +62,8 @@ class _CompleteModel:
 class _EmptyModel:
     @staticmethod
     def from_pretrained(name: str, *, config: Any) -> Any:
+        if Bert.fits(config) and (own := Bert(config)).fill(None):
+            return own.eval()
         from transformers import AutoModel
 
         return AutoModel.from_config(config, dtype=torch.float32)

@@ -3,6 +3,7 @@
 ONNX is imported on first use, since spaCy imports this package in every program.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -64,18 +65,23 @@ class Graph:
         return self.add("Mul", self.add("DynamicQuantizeMatMul", x, matrix.T, steps), largest)
 
     def compile(self, width: int, *, keep_memory: bool = False) -> "Session":
-        from onnx import TensorProto, helper, numpy_helper
+        """This empties the graph, so that its matrices are not in memory many times over."""
+        return Session(b"".join(self._messages(width)), keep_memory)
+
+    def _messages(self, width: int) -> Iterator[bytes]:
+        """Protocol buffers merge when they are joined, and small ones are written faster."""
+        from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
         nodes = [helper.make_node(*node[:3], **node[3]) for node in self._nodes]
-        constants = [
-            numpy_helper.from_array(t.numpy(), name) for name, t in self._constants.items()
-        ]
         source = helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, [1, None, width])
         result = helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, None)
-        graph = helper.make_graph(nodes, "encoder", [source], [result], constants)
+        graph = helper.make_graph(nodes, "encoder", [source], [result])
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
-        model = helper.make_model(graph, ir_version=9, opset_imports=versions)
-        return Session(model.SerializeToString(), keep_memory)
+        yield helper.make_model(graph, ir_version=9, opset_imports=versions).SerializeToString()
+        while self._constants:
+            name, tensor = self._constants.popitem()
+            part = GraphProto(initializer=[numpy_helper.from_array(tensor.numpy(), name)])
+            yield ModelProto(graph=part).SerializeToString()
 
 
 class Session:
@@ -100,12 +106,17 @@ class Session:
 
 def quantise(matrix: Tensor, levels: int) -> tuple[Tensor, Tensor]:
     """Integers from -levels to levels, and the size of one step in each row."""
-    steps = matrix.abs().amax(1).clamp(min=1e-12) / levels
+    steps = _largest(matrix, 1).clamp(min=1e-12) / levels
     return (matrix / steps[:, None]).round_().to(torch.int8), steps
+
+
+def _largest(matrix: Tensor, dim: int) -> Tensor:
+    """In magnitude, without a copy of the matrix."""
+    return matrix.amax(dim).maximum(-matrix.amin(dim))
 
 
 def _levelling(sample: Tensor, weight: Tensor) -> Tensor:
     """A divisor for each channel that splits its range evenly between activation and weight."""
-    reach = sample.abs().amax(0)
+    reach = _largest(sample, 0)
     reach = reach.clamp(min=max(float(reach.median()), 1e-6))
-    return (reach / weight.abs().amax(0).clamp(min=1e-6)).sqrt()
+    return (reach / _largest(weight, 0).clamp(min=1e-6)).sqrt()
