@@ -25,8 +25,9 @@ from spacy_acncr.bulk.table import BatchTable, token_attributes
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.knowledge import Knowledge
 from spacy_acncr.english.spans import SpanFeatures
+from spacy_acncr.neural import objective
 from spacy_acncr.neural.pair_features import MentionTable
-from spacy_acncr.nn.settings import Settings
+from spacy_acncr.nn.settings import Objective, Settings
 from spacy_acncr.training.gold import Gold
 
 CPU = torch.device("cpu")
@@ -59,6 +60,12 @@ def network():
     return models.load_teacher("en-fast", CPU)
 
 
+@pytest.fixture(scope="module")
+def exact():
+    nlp = with_component("acncr", pretrained="en-fast", precision="float32")
+    return nlp.get_pipe("acncr").load()
+
+
 def record_of(network, knowledge, text, gold=None):
     return make_record(text, gold, knowledge, {network.settings: network.encoder.tokenizer})
 
@@ -82,12 +89,11 @@ def test_a_batch_has_the_pair_features_of_a_text(parser, knowledge, words, parse
 
 
 @torch.no_grad()
-def test_a_batch_scores_each_text_as_the_component_does(parser, network, knowledge):
+def test_a_batch_scores_each_text_as_the_component_does(parser, network, knowledge, exact):
     sources = ["I sold the car and its roof rack.", STORY * 8, "She is my boss."]
     texts = [read_text(parser(source)) for source in sources]
     texts[1] = texts[1].without_parse()
-    real = with_component("acncr", pretrained="en-fast", precision="float32")
-    real = real.get_pipe("acncr").load().network
+    real = exact.network
     found = [real.detect(text, knowledge, learning=True) for text in texts]
     starts = np.cumsum([0, *map(len, texts)])
     bounds = np.concatenate([d.bounds + start for d, start in zip(found, starts, strict=False)])
@@ -106,6 +112,29 @@ def test_a_batch_scores_each_text_as_the_component_does(parser, network, knowled
     )
     best = torch.cat([ranking.scores.amax(1) for ranking in rankings])
     assert torch.allclose(scores.fine.amax(1).clamp(min=-99), best.clamp(min=-99), atol=1e-2)
+
+
+WRONG = {(0, 3): 1, (12, 13): 1, (5, 6): 2, (9, 10): 2, (14, 15): 2}
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        Gold(WRONG),
+        Gold(WRONG, masked={(14, 16)}),
+        Gold(WRONG, all_mentions=dict.fromkeys(WRONG, "person")),
+        Gold(WRONG, partial=True),
+        Gold(WRONG, partial=True, decided={(9, 10), (12, 13), (14, 15)}),
+    ],
+)
+@torch.no_grad()
+def test_labels_cost_a_batch_what_they_cost_the_component(parser, network, knowledge, exact, gold):
+    text = read_text(parser("The old mill closed. It was sold to Ann, and she loved its roof."))
+    batch = batch_of(network, [record_of(network, knowledge, text, gold)])
+    options = Objective(partial_preferences=True), "best", exact.constraints
+    wanted = objective._loss(exact.network, knowledge, text, gold, *options).item()
+    assert wanted > 10
+    assert losses.gold_loss(network, batch).item() == pytest.approx(wanted, rel=1e-3)
 
 
 def test_a_partly_marked_document_labels_heads_and_denies_no_mention(parser, network, knowledge):
