@@ -26,6 +26,7 @@ vars:
   # Trains CONFIG into OUTPUT, and goes on after an interruption
   run: "spacy_acncr.training.run"
   sample: "--paths.train corpus/sample.spacy --paths.dev corpus/sample.spacy --paths.cache training/smoke/cache --training.batcher.size 100"
+  deep: "--components.acncr.model.tuned_layers 10"
   small: "--components.acncr.model.encoder sentence-transformers/all-MiniLM-L6-v2 --components.acncr.model.layers 4 --components.acncr.model.tuned_layers 1"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -73,6 +74,7 @@ commands:
       - "python scripts/convert_labelled.py assets/model-labelled corpus/labelled.spacy"
       - "python scripts/convert_decisions.py assets/decisions ${vars.data} corpus/decisions.spacy"
       - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/labelled.spacy corpus/mixed --decisions corpus/decisions.spacy"
+      - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/labelled.spacy corpus/large --decisions corpus/decisions.spacy --large"
     deps:
       - "${vars.commercial}"
       - "assets/model-labelled"
@@ -84,6 +86,7 @@ commands:
     outputs:
       - "corpus/partial"
       - "corpus/mixed"
+      - "corpus/large"
       - "corpus/labelled.spacy"
       - "corpus/litbank-train.spacy"
 
@@ -111,7 +114,7 @@ commands:
       - "${vars.output}/actor-critic/model-best"
 
   - name: train-mixed
-    help: "Train the bundled weights without non-commercial text: en-base, its student en-fast, and en-adaptive"
+    help: "Train the bundled weights without non-commercial text: en-base, en-large, en-fast and en-adaptive"
     script:
       - "python -m ${vars.run} configs/warm.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} ${vars.options}"
       - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-last ${vars.options}"
@@ -123,6 +126,14 @@ commands:
       - "python -m ${vars.run} configs/hard.cfg ${vars.output}/hard --paths.train corpus/mixed/hard.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/scorer ${vars.options}"
       - "python scripts/average.py ${vars.output}/decided ${vars.output}/scorer ${vars.output}/hard/model-last"
       - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/decided ${vars.options}"
+      - "python -m ${vars.run} configs/large.cfg ${vars.output}/large --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.teacher ${vars.output}/decided ${vars.options}"
+      - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/first-a --paths.train corpus/large/first-a.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/large/model-last ${vars.deep} ${vars.options}"
+      - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/first-b --paths.train corpus/large/first-b.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/large/model-last ${vars.deep} ${vars.options}"
+      - "python scripts/average.py ${vars.output}/first ${vars.output}/first-a/model-last ${vars.output}/first-b/model-last"
+      - "python -m ${vars.run} configs/hard.cfg ${vars.output}/last-a --paths.train corpus/large/last-a.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/first ${vars.options}"
+      - "python -m ${vars.run} configs/hard.cfg ${vars.output}/last-b --paths.train corpus/large/last-b.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/first ${vars.options}"
+      - "python scripts/average.py ${vars.output}/last ${vars.output}/last-a/model-last ${vars.output}/last-b/model-last"
+      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-large --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/last ${vars.options}"
       - "python scripts/collect_text.py corpus/student.spacy ${vars.data}/wikipedia ${vars.data}/novels/passages.txt.bz2 corpus/mixed/first.spacy corpus/mixed/more.spacy --tokens-each 220000 --pronouns 0.035"
       - "python -m ${vars.run} configs/distill.cfg ${vars.output}/student --paths.train corpus/student.spacy --paths.dev ${vars.dev} --paths.teacher ${vars.output}/scorer ${vars.options}"
       - "python scripts/collect_passages.py ${vars.data} corpus/passages"
@@ -147,8 +158,11 @@ commands:
       - "configs/redistill.cfg"
       - "configs/fast.cfg"
       - "configs/adaptive.cfg"
+      - "configs/large.cfg"
       - "corpus/mixed"
+      - "corpus/large"
     outputs:
+      - "${vars.output}/en-large/model-last"
       - "${vars.output}/en-base/model-best"
       - "${vars.output}/en-fast/model-best"
       - "${vars.output}/adaptive/model-best"
@@ -210,13 +224,17 @@ commands:
       - "spacy_acncr/pretrained/en-base"
 
   - name: export-base
-    help: "Replace the bundled en-base weights by the result of train-mixed, calibrated on vars.dev"
+    help: "Replace the bundled en-base and en-large weights by the results of train-mixed, calibrated on vars.dev"
     script:
+      - "python scripts/calibrate.py ${vars.output}/en-large/model-last ${vars.dev} spacy_acncr/pretrained/en-large"
       - "python scripts/calibrate.py ${vars.output}/en-base/model-best ${vars.dev} spacy_acncr/pretrained/en-base"
     deps:
       - "${vars.output}/en-base/model-best"
+      - "scripts/calibrate.py"
+      - "${vars.output}/en-large/model-last"
     outputs:
       - "spacy_acncr/pretrained/en-base"
+      - "spacy_acncr/pretrained/en-large"
 
   - name: export-fast
     help: "Replace the bundled en-fast weights by the result of train-mixed or tune-fast, calibrated on vars.dev"

@@ -10,7 +10,10 @@ import typer
 _RUN = "-m spacy_acncr.training.run"
 _GUM = "--paths.train corpus/train.spacy --paths.dev corpus/dev.spacy"
 _BOOK = "{data}/novels/1342_pride_and_prejudice.txt"
-_BUNDLED = (("acncr", "en-base"), ("acncr", "en-fast"), ("acncr_adaptive", "en-adaptive"))
+_BUNDLED = (
+    *(("acncr", name) for name in ("en-base", "en-large", "en-fast")),
+    ("acncr_adaptive", "en-adaptive"),
+)
 _ACTOR = (
     "--paths.train corpus/train-commercial.spacy --paths.dev corpus/dev.spacy "
     "--paths.start_from {pretrained}"
@@ -61,7 +64,7 @@ FIGURES = {
     "listener": [f"-m spacy train configs/transformer.cfg --output {{output}}/listener {_GUM}"],
     "speed": [
         "benchmarks/speed.py corpus/test.spacy --rival-python={rival_python} "
-        "--systems en-base,en-base:float32,en-fast,en-fast:float32,en-adaptive",
+        "--systems en-base,en-base:float32,en-large,en-fast,en-fast:float32,en-adaptive",
         f"benchmarks/speed.py {_BOOK} --systems en-base,en-fast --threads 1 "
         "--rival-python={rival_python}",
     ],

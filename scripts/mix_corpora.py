@@ -7,7 +7,8 @@
 | hard  | the model-labelled decisions, among the main corpus, KINDS and some short texts |
 
 Every stage has some excerpts. With --teacher, it writes the two stages of recipes/teacher.toml
-instead, which have every corpus several times, with other names each time.
+instead, which have every corpus several times, with other names each time. With --large, it
+writes those of en-large.
 """
 
 import random
@@ -126,6 +127,21 @@ class Mixer:
         last += self.roles(self.gap[1::2]) + self.snippets(brief, long, news, 0.6)
         return self.shuffled(first), self.shuffled(last)
 
+    def for_large(self, decisions: list[Doc], labelled: list[Doc]) -> dict[str, list[Doc]]:
+        """Two rounds, each for two runs. In the second, both have all of the main corpus."""
+        decisions, (brief, long) = self.shuffled(decisions), by_length(self.shuffled(labelled))
+        few, some = 2 * len(decisions) // 5, len(long) // 3
+        first = decisions[few:] + long[some:] + brief + self.renamed(self.own + self.gap)
+        first = self.shuffled(first + self.renamed(self.novels[::3]) + self.cut(self.own, 0.15))
+        last = decisions[:few] + long[:some] + self.gap[::2] + self.roles(self.gap[1::2])
+        last = self.shuffled(last + self.snippets(brief, long[::2], self.news(200), 0.3))
+        return {
+            "first-a": first[::2],
+            "first-b": first[1::2],
+            "last-a": self.shuffled(last[::2] + self.own),
+            "last-b": self.shuffled(last[1::2] + self.renamed(self.own)),
+        }
+
 
 def main(
     train: Path,
@@ -136,10 +152,16 @@ def main(
     news: int = 1800,
     seed: int = 0,
     teacher: bool = False,
+    large: bool = False,
 ) -> None:
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
     mixer = Mixer(train, partial, seed)
     written = read(labelled, mixer.vocab)
+    if large:
+        decided = read(decisions, mixer.vocab) if decisions else []
+        for name, docs in mixer.for_large(decided, written).items():
+            save(docs, output / f"{name}.spacy")
+        return
     if teacher:
         for name, docs in zip(("first", "last"), mixer.for_teacher(written, news), strict=True):
             save(docs, output / f"{name}.spacy")

@@ -242,5 +242,12 @@ def test_the_bundled_files_are_within_their_budgets():
         return sum(path.stat().st_size for path in (PRETRAINED / name).rglob("*")) / 1e6
 
     assert megabytes("en-base") <= 35
+    assert megabytes("en-large") <= 25
     assert megabytes("en-fast") <= 28
     assert megabytes("english") <= 20
+
+
+def test_the_large_weights_fit_their_published_encoder(nlp):
+    large = with_component("acncr", pretrained="en-large")
+    assert texts(large(STORY)) == texts(nlp(STORY))
+    assert large.get_pipe("acncr").network.calibration

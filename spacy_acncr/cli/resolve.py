@@ -87,7 +87,8 @@ def resolve(
     ] = Resolver.NEURAL,
     encoding: Encoding = "utf-8",
     pretrained: Annotated[
-        str | None, typer.Option(help="The component's weights: en-base, en-fast or a folder.")
+        str | None,
+        typer.Option(help="The component's weights: en-base, en-large, en-fast or a folder."),
     ] = None,
     workers: Annotated[
         int | None,

@@ -40,7 +40,7 @@ def train(
     dev: Annotated[Path, typer.Argument(help="Other documents, which choose the best weights.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the weights.")],
     pretrained: Annotated[
-        str, typer.Option(help="The weights to start from: en-base, en-fast or a folder.")
+        str, typer.Option(help="The weights to start from: en-base, en-large, en-fast or a folder.")
     ] = "en-base",
     steps: Annotated[int, typer.Option(min=1, help="Batches of about 700 words.")] = 200,
     source: Annotated[
