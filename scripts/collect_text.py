@@ -14,8 +14,10 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from spacy_acncr.doc.layout import guess_spaces
+from spacy_acncr.doc.text import SPEAKERS_KEY
 from spacy_acncr.english.lexicon import PRONOUNS
 from spacy_acncr.formats.streams import suffix_of
+from spacy_acncr.training.gold import copy_spans
 
 LONGEST, SHORTEST = 900, 100
 
@@ -30,10 +32,13 @@ def documents(nlp: Language, path: Path, pronouns: float) -> Iterator[Doc]:
         for doc in DocBin().from_disk(path).get_docs(nlp.vocab):
             words = [token.text for token in doc]
             spaces = [bool(token.whitespace_) for token in doc]
-            yield Doc(nlp.vocab, words, guess_spaces(words) if doc.has_unknown_spaces else spaces)
+            plain = Doc(nlp.vocab, words, guess_spaces(words) if doc.has_unknown_spaces else spaces)
+            copy_spans(doc, plain, SPEAKERS_KEY)
+            yield plain
         return
     if suffix_of(path) == ".jsonl":
-        yield from (nlp.make_doc(text) for text in read_passages(path) if text.strip())
+        docs = (nlp.make_doc(text) for text in read_passages(path) if text.strip())
+        yield from (doc for doc in docs if pronoun_share([t.text for t in doc]) >= pronouns)
         return
     with open_compressed(path, "rt", encoding="utf-8-sig") as lines:
         words = []
@@ -56,7 +61,7 @@ def main(
 ) -> None:
     """Read up to --tokens-each from every file of SOURCES, which may be files or folders.
 
-    A text file's document is kept if third-person pronouns are the share --pronouns of its words.
+    Except in .spacy files, third-person pronouns must be the share --pronouns of a document.
     """
     nlp, docs = spacy.blank("en"), []
     for source in sources:

@@ -6,9 +6,7 @@
 | short | the main corpus once, among short texts and excerpts of every corpus |
 | hard  | the model-labelled decisions, among the main corpus, KINDS and some short texts |
 
-Every stage has some excerpts. With --teacher, it writes the two stages of recipes/teacher.toml
-instead, which have every corpus several times, with other names each time. With --large, it
-writes those of en-large.
+Every stage has some excerpts. With --large, it writes those of en-large instead.
 """
 
 import random
@@ -117,16 +115,6 @@ class Mixer:
         last = decisions[:few] + self.own + brief[1::3] + kinds[1::2]
         return self.shuffled(first) + self.shuffled(last)
 
-    def for_teacher(self, labelled: list[Doc], count: int) -> tuple[list[Doc], list[Doc]]:
-        news, (brief, long) = self.news(count), by_length(labelled)
-        first = self.own + self.renamed(self.own * 5) + labelled + self.renamed(labelled)
-        first += news + self.renamed(self.novels + self.gap * 2) + self.roles(self.gap * 2)
-        first += self.snippets(brief, long, news, 0.6) + self.snippets(brief, long, news, 0.6)
-        last = self.own + self.renamed(self.own * 2) + self.renamed(self.shuffled(labelled)[::2])
-        last += self.renamed(self.gap[::2])
-        last += self.roles(self.gap[1::2]) + self.snippets(brief, long, news, 0.6)
-        return self.shuffled(first), self.shuffled(last)
-
     def for_large(self, decisions: list[Doc], labelled: list[Doc]) -> dict[str, list[Doc]]:
         """Two rounds, each for two runs. In the second, both have all of the main corpus."""
         decisions, (brief, long) = self.shuffled(decisions), by_length(self.shuffled(labelled))
@@ -151,7 +139,6 @@ def main(
     decisions: Path | None = None,
     news: int = 1800,
     seed: int = 0,
-    teacher: bool = False,
     large: bool = False,
 ) -> None:
     """PARTIAL is the folder that convert_extra.py wrote; --news documents of TNE are used."""
@@ -160,10 +147,6 @@ def main(
     if large:
         decided = read(decisions, mixer.vocab) if decisions else []
         for name, docs in mixer.for_large(decided, written).items():
-            save(docs, output / f"{name}.spacy")
-        return
-    if teacher:
-        for name, docs in zip(("first", "last"), mixer.for_teacher(written, news), strict=True):
             save(docs, output / f"{name}.spacy")
         return
     save(short := mixer.short(written), output / "short.spacy")

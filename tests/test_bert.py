@@ -6,10 +6,10 @@ import sys
 import pytest
 import torch
 from conftest import SMALL
-from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from spacy_acncr.neural.encoder.bert import Bert
-from spacy_acncr.neural.encoder.loading import Source, load_encoder, load_tokenizer
+from spacy_acncr.neural.encoder.loading import Source, load_encoder
 
 TINY = {"vocab_size": 50, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 4}
 
@@ -51,7 +51,7 @@ def test_it_has_the_same_parameters_in_the_same_order_and_the_same_output(kind, 
 )
 def test_any_other_encoder_is_left_to_transformers(kind, activation, old_file, tmp_path):
     (model := published(kind, hidden_act=activation)).save_pretrained(tmp_path)
-    load_tokenizer(SMALL["encoder"]).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(SMALL["encoder"]).save_pretrained(tmp_path)
     if old_file:
         (tmp_path / "model.safetensors").unlink()
         torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")

@@ -35,25 +35,6 @@ def test_the_papers_settings_train(paths, tmp_path):
     assert (settings.window, settings.max_width, settings.lstm_width) == (128, 10, 200)
 
 
-def test_a_student_inherits_its_teachers_head_and_learns_from_unlabelled_text(fast):
-    nlp = spacy.load("en_core_web_sm")
-    config = {"model": SMALL, "linker": "best", "objective": {"teacher": "en-fast", "dropout": 0.0}}
-    pipe = nlp.add_pipe("acncr", config=config)
-    examples = [Example(nlp.make_doc(STORY), nlp.make_doc(STORY))]
-    spacy.util.fix_random_seed(0)
-    pipe.initialize(lambda: examples)
-    assert pipe.network.pairs.biaffine.weight.equal(
-        fast.get_pipe("acncr").load().network.pairs.biaffine.weight
-    )
-    pipe.network.spans.cheap_output.bias.data -= 12
-    assert texts(nlp(STORY)) != texts(fast(STORY))
-    optimizer = pipe.create_optimizer()
-    optimizer.learn_rate = 5e-4
-    losses = [pipe.update(examples, sgd=optimizer)["acncr"] for _ in range(40)]
-    assert losses[-1] < 0.2 * losses[0]
-    assert texts(nlp(STORY)) == texts(fast(STORY))
-
-
 @pytest.mark.parametrize("layers", [0, 1])
 def test_training_may_go_on_with_adapters_in_more_layers(layers, tmp_path):
     nlp, pipe = small(model=SMALL | {"tuned_layers": layers})

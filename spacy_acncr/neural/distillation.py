@@ -4,21 +4,29 @@ from collections.abc import Iterable
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..doc.text import Ints, Text
 from ..english.knowledge import Knowledge
+from ..english.lexicon import PRONOUNS
 from ..nn.losses import detection_loss
+from ..nn.policy import IMPOSSIBLE
 from ..training.gold import look_up
 from .network import Detection, Network
 
 _VECTOR_WEIGHT = 0.02
+_PRONOUN_WEIGHT = 4.0
+"""Of the links of "he", "she", "it" and "they", which are few and are what users check."""
 _HEAD_SETTINGS = ("span_width", "hidden_width", "feature_width")
 
 
 @torch.no_grad()
 def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> None:
-    """`inherit_scorers`, with the token vectors of these texts."""
+    """Give the student the teacher's scorers, behind a linear map between their token vectors."""
+    for name in _HEAD_SETTINGS:
+        if (value := getattr(teacher.settings, name)) != getattr(student.settings, name):
+            raise ValueError(f"A student needs the same model.{name} as its teacher: {value}.")
     student.to_inference()
     own: list[Tensor] = []
     wanted: list[Tensor] = []
@@ -27,15 +35,7 @@ def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> N
             vectors += [window.cpu() for _, window in network.encoder(text)]
     if not own:
         raise ValueError("There is no text to distil on.")
-    inherit_scorers(student, teacher, torch.cat(own), torch.cat(wanted))
-
-
-@torch.no_grad()
-def inherit_scorers(student: Network, teacher: Network, inputs: Tensor, targets: Tensor) -> None:
-    """Give the student the teacher's scorers, behind a linear map between their token vectors."""
-    for name in _HEAD_SETTINGS:
-        if (value := getattr(teacher.settings, name)) != getattr(student.settings, name):
-            raise ValueError(f"A student needs the same model.{name} as its teacher: {value}.")
+    inputs, targets = torch.cat(own), torch.cat(wanted)
     centred = inputs - inputs.mean(0)
     ridge = (
         10
@@ -82,10 +82,15 @@ def distillation_loss(
     labelled = dict.fromkeys(theirs.loners, -2) | rows
     for spans, logits in [*own.all_spans, (own.bounds, own.logits)]:
         loss = loss + detection_loss(logits, labels[look_up(spans, labelled, -1)])
+    entities, weights = _entities(links), student.tensor(_link_weights(text, own.bounds))
     for ranking in student.rank(text, knowledge, own, None):
         anaphors = match[ranking.rows]
-        for candidates, scores in ranking.stages():
-            loss = loss + _link_loss(links, anaphors, match, candidates, scores)
+        pool, best = (np.where(found >= 0, match[found], -1) for found, _ in ranking.stages())
+        coarse, fine = (nn.functional.pad(s, (1, 0)).log_softmax(1) for _, s in ranking.stages())
+        # Any mention of the right entity will do, whichever of them the teacher prefers.
+        fine = _by_entity(fine, student.tensor(entities[best]))
+        for candidates, log_odds in ((pool, coarse), (best, fine)):
+            loss = loss + weights[ranking.rows] @ _link_loss(links, anaphors, candidates, log_odds)
     return loss
 
 
@@ -100,9 +105,30 @@ def _antecedent_odds(
     return odds
 
 
-def _link_loss(
-    odds: Tensor, anaphors: Ints, match: Ints, candidates: Ints, scores: Tensor
-) -> Tensor:
-    wanted = odds[anaphors[:, None], np.where(candidates >= 0, match[candidates], -1)]
-    wanted = torch.cat([(1 - odds[anaphors].sum(1, keepdim=True)).clamp(min=0), wanted], 1)
-    return -(wanted * nn.functional.pad(scores, (1, 0)).log_softmax(1)).sum()
+def _entities(odds: Tensor) -> Ints:
+    """For each mention, the first of the chain that its likeliest links lead back to."""
+    entities, (shares, antecedents) = np.arange(len(odds)), odds.cpu().max(1)
+    for row in np.flatnonzero(shares > 1 - odds.cpu().sum(1)):
+        entities[row] = entities[antecedents[row]]
+    return entities
+
+
+def _link_weights(text: Text, bounds: Ints) -> NDArray[np.float32]:
+    pronouns = [
+        end - start == 1 and PRONOUNS.get(text.lower[start]) in ("he", "she", "it", "they")
+        for start, end in bounds.tolist()
+    ]
+    return np.where(pronouns, _PRONOUN_WEIGHT, 1).astype(np.float32)
+
+
+def _by_entity(log_odds: Tensor, entities: Tensor) -> Tensor:
+    """Give each candidate the odds of all those of its entity. The first column is for none."""
+    others = entities[:, :, None] != entities[:, None]
+    pooled = log_odds[:, None, 1:].masked_fill(others, IMPOSSIBLE).logsumexp(2)
+    return torch.cat([log_odds[:, :1], pooled], 1)
+
+
+def _link_loss(odds: Tensor, anaphors: Ints, candidates: Ints, log_odds: Tensor) -> Tensor:
+    """[anaphors]: the cross-entropy with the teacher's `odds`, by whose rows both are named."""
+    none = (1 - odds[anaphors].sum(1, keepdim=True)).clamp(min=0)
+    return -(torch.cat([none, odds[anaphors[:, None], candidates]], 1) * log_odds).sum(1)

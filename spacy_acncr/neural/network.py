@@ -191,20 +191,19 @@ class Network(nn.Module):
             )
             row, rank = (best > floor).nonzero().T
             column = columns[row, rank]
-            inputs = self.tensor(neutral_inputs(neutral, settings))
+            inputs = self.tensor(self._neutral_inputs(neutral))
             pairs = own[row], others[row, column], features[row, column], inputs[row, rank]
             scores = best.index_put(
                 (row, rank), self.pairs.fine(vectors, *pairs, genre_id), accumulate=True
             )
             yield Ranking(rows, pool, coarse, candidates, scores, neutral)
 
-
-def neutral_inputs(neutral: NDArray[np.float32], settings: Settings) -> NDArray[np.float32]:
-    """[..., 2] -> [..., NEUTRAL_FEATURES]"""
-    applies = ~np.isnan(neutral) & np.array([settings.salience, settings.compatibility])
-    values = np.where(applies, neutral, 0)
-    product = values.prod(-1, keepdims=True)
-    return np.concatenate([values, product, applies, values[..., :1] > 0], -1, dtype=np.float32)
+    def _neutral_inputs(self, neutral: NDArray[np.float32]) -> NDArray[np.float32]:
+        used = np.array([self.settings.salience, self.settings.compatibility])
+        applies = ~np.isnan(neutral) & used
+        values = np.where(applies, neutral, 0)
+        product = values.prod(2, keepdims=True)
+        return np.concatenate([values, product, applies, values[..., :1] > 0], 2, dtype=np.float32)
 
 
 def _neutral_features(

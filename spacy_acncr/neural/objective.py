@@ -30,7 +30,7 @@ from .observation import environment, make_referee, non_crossing
 
 # How often an input is hidden, so that the model also works for users who lack it.
 HIDE_PARSE, HIDE_SPEAKERS, HIDE_GENRE = 0.12, 0.1, 0.7
-TYPE_WEIGHT = 0.3
+_TYPE_WEIGHT = 0.3
 
 
 def learn_from_gold(
@@ -47,10 +47,10 @@ def learn_from_gold(
         return sum(
             _backward(
                 _loss(
-                    network, knowledge, hidden(part), gold.part(*bounds), objective, linker, rules
+                    network, knowledge, _hidden(part), gold.part(*bounds), objective, linker, rules
                 )
             )
-            for bounds, part in parts_of(text, objective.max_tokens)
+            for bounds, part in _parts(text, objective.max_tokens)
         )
 
 
@@ -58,10 +58,12 @@ def learn_from_teacher(
     network: Network, knowledge: Knowledge, text: Text, teacher: Network, objective: Objective
 ) -> float:
     """The same, with whatever the teacher makes of the text in place of gold labels."""
+    if objective.cache and isinstance(teacher.encoder, EmbeddedEncoder):
+        teacher.encoder.use_cache(Path(objective.cache), tuning=False)
     with _training(network, objective):
         return sum(
-            _backward(distillation_loss(network, hidden(part), teacher, part, knowledge))
-            for _, part in parts_of(text, objective.max_tokens)
+            _backward(distillation_loss(network, _hidden(part), teacher, part, knowledge))
+            for _, part in _parts(text, objective.max_tokens)
         )
 
 
@@ -79,11 +81,13 @@ def _training(network: Network, objective: Objective) -> AbstractContextManager:
     network.train()
     network.encoder.train(objective.tunes_encoder)
     set_dropout(network, objective.dropout)
+    if not objective.dropout and isinstance(network.encoder, EmbeddedEncoder):
+        network.encoder.model.eval()
     int8 = frozen_matrices(network, objective)
     return int8.under_adapters() if int8 else nullcontext()
 
 
-def hidden(text: Text) -> Text:
+def _hidden(text: Text) -> Text:
     text = text.without_parse() if random.random() < HIDE_PARSE else text
     return text.without_speakers() if random.random() < HIDE_SPEAKERS else text
 
@@ -100,7 +104,7 @@ def set_dropout(network: Network, rate: float) -> None:
             module.p = rate
 
 
-def parts_of(text: Text, max_tokens: int) -> Iterator[tuple[Bounds, Text]]:
+def _parts(text: Text, max_tokens: int) -> Iterator[tuple[Bounds, Text]]:
     """A long document in equal parts, each cut at a sentence's start if one is near."""
     count = math.ceil(len(text) / max_tokens)
     if count == 1:
@@ -159,10 +163,10 @@ def _loss(
     return loss
 
 
-def are_joined(text: Text, bounds: Ints) -> NDArray[np.bool_]:
+def _joined(text: Text, detection: Detection) -> NDArray[np.bool_]:
     """Whether each span has a conjunction, which makes it another entity than its head."""
     conjunctions = np.cumsum([0, *(word in ("and", "or") for word in text.lower)])
-    return conjunctions[bounds[:, 1]] > conjunctions[bounds[:, 0]]
+    return conjunctions[detection.bounds[:, 1]] > conjunctions[detection.bounds[:, 0]]
 
 
 def _decision_loss(
@@ -175,7 +179,7 @@ def _decision_loss(
 ) -> Tensor:
     """Any span with the head of a marked antecedent is right, and any other noun phrase wrong."""
     heads = detection.table.heads
-    phrases = (2 * heads + are_joined(text, detection.bounds)).tolist()
+    phrases = (2 * heads + _joined(text, detection)).tolist()
     marked = {phrase: n for phrase, n in zip(phrases, clusters.tolist(), strict=True) if n > 0}
     entities = np.array([marked.get(phrase, 0) for phrase in phrases])
     nouns = np.array([not text.doc[head].tag_.startswith("VB") for head in heads.tolist()])
@@ -200,7 +204,7 @@ def _use_own_boundaries(text: Text, detection: Detection, clusters: Ints) -> Non
     the one to teach that.
     """
     heads, logits = detection.table.heads, detection.logits[:, 1].detach().cpu().numpy()
-    joined = are_joined(text, detection.bounds)
+    joined = _joined(text, detection)
     for row in np.flatnonzero((clusters > 0) & (logits < 0)):
         free = (heads == heads[row]) & (joined == joined[row]) & (clusters < 0)
         best = np.where(free, logits, -np.inf).argmax()
@@ -235,8 +239,7 @@ def _preference_loss(network: Network, ranking: Ranking, clusters: Ints) -> Tens
     return loss
 
 
-def detection_labels(spans: Ints, gold: Gold) -> Ints:
-    """[spans, 3]: whether each corefers, whether it is any mention, and its type; -1 if unknown."""
+def _detection_loss(network: Network, detection: Detection, gold: Gold) -> Tensor:
     masked = dict.fromkeys(gold.masked, -1)
     sizes = Counter(gold.clusters.values())
     corefers = masked | {span: int(sizes[number] > 1) for span, number in gold.clusters.items()}
@@ -245,20 +248,16 @@ def detection_labels(spans: Ints, gold: Gold) -> Ints:
     else:
         # Where the corpus has no singletons, the second output learns the same as the first.
         exists, unmarked = masked | dict.fromkeys(gold.all_mentions or gold.clusters, 1), 0
+    loss = detection.logits.new_zeros(())
+    for spans, logits in [*detection.all_spans, (detection.bounds, detection.logits)]:
+        labels = np.stack([look_up(spans, corefers, 0), look_up(spans, exists, unmarked)], 1)
+        loss = loss + detection_loss(logits, network.tensor(labels))
     types = {
         span: ENTITY_TYPES.index(label)
         for span, label in (gold.all_mentions or {}).items()
         if label in ENTITY_TYPES
     }
-    columns = ((corefers, 0), (exists, unmarked), (types, -1))
-    return np.stack([look_up(spans, *column) for column in columns], 1)
-
-
-def _detection_loss(network: Network, detection: Detection, gold: Gold) -> Tensor:
-    loss = detection.logits.new_zeros(())
-    for spans, logits in [*detection.all_spans, (detection.bounds, detection.logits)]:
-        labels = network.tensor(detection_labels(spans, gold))
-        loss = loss + detection_loss(logits, labels[:, :2])
-    return loss + TYPE_WEIGHT * nn.functional.cross_entropy(
-        detection.types, labels[:, 2], ignore_index=-1, reduction="sum"
+    targets = network.tensor(look_up(detection.bounds, types, -1))
+    return loss + _TYPE_WEIGHT * nn.functional.cross_entropy(
+        detection.types, targets, ignore_index=-1, reduction="sum"
     )

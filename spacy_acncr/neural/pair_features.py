@@ -3,7 +3,6 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from functools import reduce
-from operator import or_
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ from ..doc.text import Ints, Text
 from ..english.agreement import Kind, is_pleonastic, lemma, pronoun_class, traits_of
 from ..english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUN_CLASSES, TITLES, Lexicon
 
-Array = Any
 REMEMBERED = 6
 """Mentions kept for each head word and each full text, however long ago they were."""
-CONTENT_WORDS = 5
+_CONTENT_WORDS = 5
 _TOKEN_GAPS = np.array([1, 2, 3, 5, 8, 12, 18, 28, 45, 75, 130, 250, 500])
 _SENTENCE_GAPS = np.array([1, 2, 3, 4, 6, 10, 20])
 _TOKEN_BUCKETS, _SENTENCE_BUCKETS = (
@@ -49,129 +47,11 @@ def _number(keys: Iterable[Hashable]) -> Ints:
     return np.array(ids, dtype=np.int64)
 
 
-class PairFeatures:
-    """One array for each attribute of the mentions, which are in text order.
-
-    The arrays are NumPy's, or those of any library for which a subclass has the static methods.
-    """
-
-    starts: Array
-    ends: Array
-    heads: Array
-    kind: Array
-    gender: Array
-    number: Array
-    phrase_class: Array
-    person: Array
-    speaker: Array
-    core: Array
-    head_word: Array
-    _addressee: Array
-    _exact: Array
-    _stem: Array
-    _content: Array
-    _initials: Array
-    _sizes: Array
-    _sentence: Array
-    _quote: Array
-    _role: Array
-    _governor: Array
-    _above: Array
-    _special: Array
-
-    @staticmethod
-    def _zeros(like: Array) -> Array:
-        return np.zeros(like.shape, dtype=np.int16)
-
-    @staticmethod
-    def _put(array: Array, value: int, where: Array) -> None:
-        np.copyto(array, value, where=where)
-
-    @staticmethod
-    def _matchable(keys: Array) -> Array:
-        """The empty key, 0, is to equal no other."""
-        return np.where(keys > 0, keys, -1)
-
-    @staticmethod
-    def _bucket(buckets: Ints, distances: Array) -> Array:
-        return buckets.take(distances, mode="clip")
-
-    @staticmethod
-    def _stack(columns: list[Array]) -> Array:
-        return np.stack(columns, 2, dtype=np.int16)
-
-    def features(self, rows: Array, j: Array) -> Array:
-        """[rows, candidates, features] for the mentions `rows` and their candidates `j`."""
-        i = rows[:, None]
-        kind = self.kind
-
-        def same(values: Array) -> Array:
-            return values[j] == self._matchable(values[i])
-
-        def both(values: Array, size: int) -> Array:
-            return values[i] * size + values[j]
-
-        def case(*conditions: Array) -> Array:
-            """The number of the first condition that holds, or 0."""
-            numbers = self._zeros(j)
-            for number in range(len(conditions), 0, -1):
-                self._put(numbers, number, conditions[number - 1])
-            return numbers
-
-        sentence, quote = self._sentence, self._quote
-        gap = self._bucket(_TOKEN_BUCKETS, self.starts[i] - self.ends[j])
-        sentence_gap = self._bucket(_SENTENCE_BUCKETS, sentence[i] - sentence[j])
-        known = (self.speaker[i] > 0) & (self.speaker[j] > 0)
-        speakers = case(same(self.speaker), known & (self._addressee[i] == self.speaker[j]), known)
-        quoting = case(same(quote), (quote[i] > 0) & (quote[j] > 0), quote[i] > 0, quote[j] > 0)
-        match = case(same(self._exact), same(self.core), same(self.head_word), same(self._stem))
-
-        mine, theirs = self._content[:, i], [words[j] for words in self._content]
-        shared = self._zeros(j)
-        for word in self._matchable(mine):
-            shared += reduce(or_, (word == other for other in theirs))
-        own_size, size = self._sizes[i], self._sizes[j]
-        acronym = (own_size == 1) & (mine[0] == self._initials[j])
-        acronym |= (size == 1) & (theirs[0] == self._initials[i])
-        some = shared > 0
-        overlap = case(
-            acronym, some & (shared == own_size), some & (shared == size), shared > 1, some
-        )
-        touching = self.starts[i] < self.ends[j]
-        nesting = case(
-            self.heads[i] == self.heads[j],
-            touching & (self.ends[i] > self.ends[j]),
-            self.starts[i] == self.starts[j],
-            touching,
-        )
-        place = (self._role[i] > 0) * case(
-            self._governor[i] == self.heads[j],
-            self._governor[i] == self._governor[j],
-            self._above[i] == self._governor[j],
-            self._above[i] == self.heads[j],
-        )
-        persons = both(self.person, 4)
-        columns = [
-            gap * 2 + (kind[i] == Kind.PRONOUN),
-            sentence_gap * 4 + kind[i],
-            speakers * 16 + persons,
-            quoting * 16 + persons,
-            match * 16 + both(kind, 4),
-            overlap * 4 + kind[i],
-            nesting,
-            both(self.gender, 5),
-            both(self.number, 3),
-            both(self.phrase_class, _CLASSES),
-            both(self._role, 7),
-            place * 3 + self._special[i],
-        ]
-        return self._stack(columns)
-
-
-class MentionTable(PairFeatures):
-    """The mentions of one text."""
+class MentionTable:
+    """One array for each attribute of the mentions, which are in text order."""
 
     def __init__(self, text: Text, bounds: Ints, heads: Ints, lexicon: Lexicon) -> None:
+        self._text = text
         self.starts, self.ends = bounds.T
         self.heads = heads
         tokens = [text.doc[head] for head in heads.tolist()]
@@ -180,7 +60,7 @@ class MentionTable(PairFeatures):
         traits = np.array([cached[token.i] for token in tokens], dtype=np.int64).reshape(-1, 4)
         self.kind, self.gender, self.number, _ = traits.T
         classes = [pronoun_class(token) for token in tokens]
-        self.phrase_class = np.array(list(map(phrase_class, classes, phrases)), dtype=np.int64)
+        self.phrase_class = np.array(list(map(_phrase_class, classes, phrases)), dtype=np.int64)
         self.person = np.where(self.phrase_class < 3, self.phrase_class + 1, 0)  # I, we, you
         self.speaker = text.speakers[heads]
         self._addressee = _previous_speakers(text.speakers)[heads]
@@ -229,8 +109,75 @@ class MentionTable(PairFeatures):
             found[mention, : len(earlier)] = earlier
         return found
 
+    def features(self, rows: Ints, j: Ints) -> NDArray[np.int16]:
+        """[rows, candidates, features] for the mentions `rows` and their candidates `j`."""
+        i = rows[:, None]
+        text, kind = self._text, self.kind
 
-def phrase_class(pronoun: str | None, phrase: list[str]) -> int:
+        def same(values: Ints) -> NDArray[np.bool_]:
+            return values[j] == np.where(values[i] > 0, values[i], -1)
+
+        def both(values: Ints, size: int) -> Ints:
+            return values[i] * size + values[j]
+
+        def case(*conditions: NDArray[Any]) -> NDArray[np.int16]:
+            """The number of the first condition that holds, or 0."""
+            numbers = np.zeros(j.shape, dtype=np.int16)
+            for number in range(len(conditions), 0, -1):
+                np.copyto(numbers, number, where=conditions[number - 1])
+            return numbers
+
+        sentence, quote = self._sentence, self._quote
+        gap = _TOKEN_BUCKETS.take(self.starts[i] - self.ends[j], mode="clip")
+        sentence_gap = _SENTENCE_BUCKETS.take(sentence[i] - sentence[j], mode="clip")
+        known = (self.speaker[i] > 0) & (self.speaker[j] > 0)
+        speakers = case(same(self.speaker), known & (self._addressee[i] == self.speaker[j]), known)
+        quoting = case(same(quote), (quote[i] > 0) & (quote[j] > 0), quote[i] > 0, quote[j] > 0)
+        match = case(same(self._exact), same(self.core), same(self.head_word), same(self._stem))
+
+        mine, theirs = self._content[:, i], [words[j] for words in self._content]
+        shared = np.zeros(j.shape, dtype=np.int8)
+        for word in np.where(mine > 0, mine, -1):
+            shared += reduce(np.logical_or, (word == other for other in theirs))
+        own_size, size = self._sizes[i], self._sizes[j]
+        acronym = (own_size == 1) & (mine[0] == self._initials[j])
+        acronym |= (size == 1) & (theirs[0] == self._initials[i])
+        some = shared > 0
+        overlap = case(
+            acronym, some & (shared == own_size), some & (shared == size), shared > 1, some
+        )
+        touching = self.starts[i] < self.ends[j]
+        nesting = case(
+            self.heads[i] == self.heads[j],
+            touching & (self.ends[i] > self.ends[j]),
+            self.starts[i] == self.starts[j],
+            touching,
+        )
+        place = text.parsed * case(
+            self._governor[i] == self.heads[j],
+            self._governor[i] == self._governor[j],
+            self._above[i] == self._governor[j],
+            self._above[i] == self.heads[j],
+        )
+        persons = both(self.person, 4)
+        columns = [
+            gap * 2 + (kind[i] == Kind.PRONOUN),
+            sentence_gap * 4 + kind[i],
+            speakers * 16 + persons,
+            quoting * 16 + persons,
+            match * 16 + both(kind, 4),
+            overlap * 4 + kind[i],
+            nesting,
+            both(self.gender, 5),
+            both(self.number, 3),
+            both(self.phrase_class, _CLASSES),
+            both(self._role, 7),
+            place * 3 + self._special[i],
+        ]
+        return np.stack(columns, 2, dtype=np.int16)
+
+
+def _phrase_class(pronoun: str | None, phrase: list[str]) -> int:
     if pronoun:
         return PRONOUN_CLASSES.index(pronoun)
     first = phrase[0]
@@ -248,17 +195,15 @@ def _previous_speakers(speakers: Ints) -> Ints:
     return np.array(previous, dtype=np.int64)
 
 
-def is_content(word: str) -> bool:
-    return word not in FUNCTION_WORDS and word not in TITLES and word[0].isalnum()
-
-
 def _content_words(phrases: list[list[str]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """[words, phrases]: the first content words, padded with 0; and their initials as one word."""
     keys = []
     for phrase in phrases:
-        words = list(filter(is_content, phrase))
+        words = [
+            w for w in phrase if w not in FUNCTION_WORDS and w not in TITLES and w[0].isalnum()
+        ]
         initials = "".join(word[0] for word in words) if len(words) > 1 else ""
         distinct = [word.replace(".", "") for word in dict.fromkeys(words)]
-        keys += [initials, *(distinct + [""] * CONTENT_WORDS)[:CONTENT_WORDS]]
-    table = _number(keys).reshape(-1, 1 + CONTENT_WORDS).T.astype(np.int32, order="C")
+        keys += [initials, *(distinct + [""] * _CONTENT_WORDS)[:_CONTENT_WORDS]]
+    table = _number(keys).reshape(-1, 1 + _CONTENT_WORDS).T.astype(np.int32, order="C")
     return table[1:], table[0]

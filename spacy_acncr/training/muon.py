@@ -14,10 +14,6 @@ _NARROWEST = 32
 _RIDGE = 1e-5
 
 
-def is_matrix(name: str, weights: Any) -> bool:
-    return name.endswith(".weight") and weights.ndim == 2 and min(weights.shape) >= _NARROWEST
-
-
 def orthogonalise(matrix: Tensor) -> Tensor:
     """The matrix with all but its negligible singular values set to 1."""
     if matrix.shape[0] > matrix.shape[1]:
@@ -38,7 +34,10 @@ class Muon(Optimizer):
     def __call__(
         self, key: tuple[int, str], weights: Any, gradient: Any, *, lr_scale: float = 1.0
     ) -> tuple[Any, Any]:
-        if not is_matrix(key[1], weights):
+        if (
+            not (key[1].endswith(".weight") and weights.ndim == 2)
+            or min(weights.shape) < _NARROWEST
+        ):
             return super().__call__(key, weights, gradient, lr_scale=lr_scale * self.adam_scale)
         ops = get_array_ops(weights)
         if self.grad_clip:

@@ -34,12 +34,8 @@ class Encoder(nn.Module):
         """
         windows = [vectors for text in texts for _, vectors in self._read(text)]
         if sum(map(len, windows)) >= _ENOUGH_TOKENS:
-            self.fit_standard(torch.cat(windows))
-
-    @torch.no_grad()
-    def fit_standard(self, vectors: Tensor) -> None:
-        spread, self.standard[0] = torch.std_mean(vectors, 0)
-        self.standard[1] = _SPREAD / spread.clamp(min=0.01)
+            spread, self.standard[0] = torch.std_mean(torch.cat(windows), 0)
+            self.standard[1] = _SPREAD / spread.clamp(min=0.01)
 
     def weights_changed(self) -> None:
         """Drop what was derived from the trained weights."""

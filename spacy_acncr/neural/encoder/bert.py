@@ -51,9 +51,8 @@ class _Embeddings(nn.Module):
         self.padding_idx = config.pad_token_id if config.model_type == "roberta" else -1
         """Positions are counted from the number after it."""
 
-    def forward(self, input_ids: Tensor, position_ids: Tensor | None = None) -> Tensor:
-        if position_ids is None:
-            position_ids = torch.ones_like(input_ids).cumsum(1) + self.padding_idx
+    def forward(self, input_ids: Tensor) -> Tensor:
+        position_ids = torch.ones_like(input_ids).cumsum(1) + self.padding_idx
         x = self.word_embeddings(input_ids) + self.token_type_embeddings.weight[0]
         return self.dropout(self.LayerNorm(x + self.position_embeddings(position_ids)))
 
@@ -64,12 +63,12 @@ class _Attention(nn.Module):
         width, self.num_attention_heads = config.hidden_size, config.num_attention_heads
         self.query, self.key, self.value = (_linear(width, width) for _ in range(3))
 
-    def forward(self, x: Tensor, bias: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         query, key, value = (
             part(x).unflatten(2, (self.num_attention_heads, -1)).transpose(1, 2)
             for part in (self.query, self.key, self.value)
         )
-        attended = nn.functional.scaled_dot_product_attention(query, key, value, bias)
+        attended = nn.functional.scaled_dot_product_attention(query, key, value)
         return attended.transpose(1, 2).flatten(2)
 
 
@@ -93,9 +92,8 @@ class _Layer(nn.Module):
         self.intermediate = nn.ModuleDict({"dense": _linear(width, wide)})
         self.output = _Residual(wide, config)
 
-    def forward(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
-        """[windows, pieces, width]; `bias` is added to the scores of attention."""
-        x = self.attention["output"](self.attention["self"](x, bias), x)
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.attention["output"](self.attention["self"](x), x)
         return self.output(nn.functional.gelu(self.intermediate["dense"](x)), x)
 
 
@@ -116,16 +114,19 @@ class Bert(nn.Module):
     def device(self) -> torch.device:
         return self.embeddings.LayerNorm.weight.device
 
-    def fill(self, folder: Path | None) -> bool:
-        """From the file in `folder`, if it has all the weights. Without one, they mean nothing."""
-        wanted = self.state_dict()
-        if folder is None:
-            found = {name: torch.empty(x.shape) for name, x in wanted.items()}
-        elif (folder / WEIGHTS).is_file():
-            saved, prefix = safetensors.torch.load_file(folder / WEIGHTS), self.config.model_type
-            found = {name.removeprefix(f"{prefix}."): x for name, x in saved.items()}
-        else:
+    def allocate(self) -> "Bert":
+        """Make room for the weights. `to_empty` would import torch's compiler."""
+        room = {name: torch.empty(x.shape) for name, x in self.state_dict().items()}
+        self.load_state_dict(room, assign=True)
+        return self
+
+    def fill(self, folder: Path) -> bool:
+        """From the file in `folder`, if it has all the weights."""
+        if not (folder / WEIGHTS).is_file():
             return False
+        wanted, prefix = self.state_dict(), f"{self.config.model_type}."
+        saved = safetensors.torch.load_file(folder / WEIGHTS)
+        found = {name.removeprefix(prefix): x for name, x in saved.items()}
         if complete := wanted.keys() <= found.keys():
             self.load_state_dict({name: found[name].float() for name in wanted}, assign=True)
         return complete

@@ -62,8 +62,8 @@ class _CompleteModel:
 class _EmptyModel:
     @staticmethod
     def from_pretrained(name: str, *, config: Any) -> Any:
-        if Bert.fits(config) and (own := Bert(config)).fill(None):
-            return own.eval()
+        if Bert.fits(config):
+            return Bert(config).allocate().eval()
         from transformers import AutoModel
 
         return AutoModel.from_config(config, dtype=torch.float32)
@@ -84,12 +84,6 @@ def _from_hub(name: str) -> str:
             paths = [hf_hub_download(name, file, revision=revision) for file in _ALL_FILES]
             return str(Path(paths[0]).parent)
     return name
-
-
-def load_tokenizer(name: str) -> Any:
-    from transformers import AutoTokenizer
-
-    return AutoTokenizer.from_pretrained(name if Path(name).is_dir() else _from_hub(name))
 
 
 def load_encoder(origin: Source, layers: int) -> tuple[Any, Any]:

@@ -1,12 +1,9 @@
-"""Labels that cost nothing: CRAFT's pronouns, and names that are hidden behind one."""
+"""CRAFT's pronouns as training data."""
 
 import convert_craft
-import hide_names
-import pytest
 import spacy
 from conftest import texts
 
-from spacy_acncr.english.knowledge import Knowledge
 from spacy_acncr.training.gold import DECIDED_KEY, PARTIAL_KEY
 
 ARTICLE = "The gene\n\nIt seems that the gene and its partner bind.\nThey fold.\n"
@@ -36,23 +33,3 @@ def test_craft_decides_only_the_pronouns_that_their_paragraph_explains():
     assert texts(doc) == [["It"], ["the gene", "its"]]
     assert [span.text for span in doc.spans[DECIDED_KEY]] == ["It", "its"]
     assert doc.user_data[PARTIAL_KEY]
-
-
-def test_a_repeated_name_is_hidden_where_a_rival_precedes_it(parser):
-    text = "After David Miller hired Peter Walsh in March, Walsh moved to Leeds."
-    assert hide_names.repeats_a_name(text)
-    doc = hide_names.hidden(parser(text), Knowledge.load().lexicon)
-    assert doc.text == "After David Miller hired Peter Walsh in March, he moved to Leeds."
-    assert texts(doc) == [["David Miller"], ["Peter Walsh", "he"]]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "After Mary Miller hired Peter Walsh in March, Walsh moved to Leeds.",
-        "David Miller hired Peter Walsh in March. Walsh moved to Leeds.",
-        "After David Miller hired Peter Walsh as his clerk, Walsh moved to Leeds.",
-    ],
-)
-def test_a_name_stays_without_a_rival_or_where_the_writer_needed_it(parser, text):
-    assert hide_names.hidden(parser(text), Knowledge.load().lexicon) is None

@@ -1,1 +1,0 @@
-"""Training on many documents at once, as a GPU needs: the teacher and its students."""
