@@ -66,6 +66,22 @@ def test_a_word_keeps_the_capital_that_it_has_within_a_sentence(parser, other, a
     assert doc._.coref.resolve().endswith(f"Later {again} fled.")
 
 
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        (
+            "[Gunpowder]1 burns. Guns run on gunpowder, as [it]1 is dry.",
+            "gunpowder is dry.",
+        ),
+        ("[Poetry]1 is a tool. I read poetry, and use [Poetry]1 as [it]1 works.", "Poetry works."),
+        ("[Quill]1 is an editor. I sold a quill and used [it]1.", "used Quill."),
+        ("[Hope]1 rang. We were full of hope, and [she]1 won.", "and Hope won."),
+    ],
+)
+def test_a_thing_that_is_a_mass_noun_elsewhere_is_no_name(parser, text, ending):
+    assert marked(parser, text)._.coref.resolve().endswith(ending)
+
+
 def test_noun_mentions(parser):
     doc = marked(
         parser,

@@ -109,6 +109,12 @@ class Prose:
         return {word for word in found if word.lower() not in self.words}
 
     @cached_property
+    def mass_nouns(self) -> set[str]:
+        """The singular nouns that stand alone as a phrase somewhere, as in "made of graphite"."""
+        roles = ("nsubj", "nsubjpass", "dobj", "pobj")
+        return {t.text for t in self.doc if t.tag_ == "NN" and t.dep_ in roles and not t.n_lefts}
+
+    @cached_property
     def _spoken(self) -> Text:
         return read_text(self.source, None, find_turns(self.source, bundled_lexicon()))
 

@@ -77,16 +77,17 @@ class Wording:
             if word.i in inner:
                 parts.append(self.stand_in(inner[word.i], word, within))
             elif previous is None:
-                parts.append(self._opening(word, naming))
+                parts.append(self._opening(word, naming, referent))
             else:
                 parts.append(self._prose.written(word))
         return "".join(parts)
 
-    def _opening(self, word: Token, naming: Naming) -> str:
+    def _opening(self, word: Token, naming: Naming, referent: Referent) -> str:
         """The first word. "A report" and "two replicas" were new; now they are known."""
         if self._prose.is_atom(word):
             return self._prose.written(word)
-        text = word.lower_ if self._is_common(word, naming) else word.text
+        common = self._is_common(word, naming) or self._is_stuff(naming, referent)
+        text = word.lower_ if common else word.text
         if naming.is_name:
             return text
         rest = naming.mention.doc[naming.words[-1].i + 1 : naming.mention.end]
@@ -106,6 +107,15 @@ class Wording:
         if word.nbor().lower_ in _QUANTITY_GOES_ON:
             return f"the {text}" if text in ("one", "several", "many") else text
         return _DEFINITE.get(text, text)
+
+    def _is_stuff(self, naming: Naming, referent: Referent) -> bool:
+        """Whether it is "Graphite" only at the start of sentences, and "graphite" elsewhere."""
+        word = naming.head
+        if len(naming.words) > 1 or not word.is_title or referent.pronouns != {"it"}:
+            return False
+        same = (word.doc[i] for i in referent.heads if word.doc[i].text == word.text)
+        stuff = word.lower_ in self._prose.mass_nouns and word.lower_ not in _PARTIES
+        return stuff and all(map(starts_sentence, same))
 
     def _is_common(self, word: Token, naming: Naming) -> bool:
         """Whether the first word of a phrase owes its capital to its place alone."""
