@@ -80,6 +80,7 @@ FIGURES = {
         f"{_RUN} configs/actor-critic.cfg {{output}}/seed-{seed} {_ACTOR} --system.seed {seed}"
         for seed in (1, 2)
     ],
+    "shuffled": ["benchmarks/shuffled.py corpus/dev.spacy --pretrained {pretrained}"],
     "width": ["benchmarks/widths.py corpus/dev.spacy --pretrained {pretrained}"],
     "baseline": [_short("baseline")],
     "detection": [_short("no-detection", "--components.acncr.objective.detection_weight 0")],
