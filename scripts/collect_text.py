@@ -15,7 +15,7 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_acncr.doc.layout import guess_spaces
 from spacy_acncr.doc.text import SPEAKERS_KEY
-from spacy_acncr.english.lexicon import PRONOUNS
+from spacy_acncr.english.lexicon import PRONOUNS, THIRD_PERSON
 from spacy_acncr.formats.streams import suffix_of
 from spacy_acncr.training.gold import copy_spans
 
@@ -23,7 +23,7 @@ LONGEST, SHORTEST = 900, 100
 
 
 def pronoun_share(words: list[str]) -> float:
-    return sum(PRONOUNS.get(w.lower()) in ("he", "she", "it", "they") for w in words) / len(words)
+    return sum(PRONOUNS.get(w.lower()) in THIRD_PERSON for w in words) / len(words)
 
 
 def documents(nlp: Language, path: Path, pronouns: float) -> Iterator[Doc]:

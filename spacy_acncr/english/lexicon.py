@@ -37,6 +37,7 @@ _FORMS = {
     "this": "this that",
     "these": "these those",
 }
+THIRD_PERSON = ("he", "she", "it", "they")
 PRONOUN_CLASSES = tuple(_FORMS)
 PRONOUNS = {form: name for name, forms in _FORMS.items() for form in forms.split()}
 """From each form of a pronoun to the name of its class."""

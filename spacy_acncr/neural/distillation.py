@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ..doc.text import Ints, Text
 from ..english.knowledge import Knowledge
-from ..english.lexicon import PRONOUNS
+from ..english.lexicon import PRONOUNS, THIRD_PERSON
 from ..nn.losses import detection_loss
 from ..nn.policy import IMPOSSIBLE
 from ..training.gold import look_up
@@ -115,7 +115,7 @@ def _entities(odds: Tensor) -> Ints:
 
 def _link_weights(text: Text, bounds: Ints) -> NDArray[np.float32]:
     pronouns = [
-        end - start == 1 and PRONOUNS.get(text.lower[start]) in ("he", "she", "it", "they")
+        end - start == 1 and PRONOUNS.get(text.lower[start]) in THIRD_PERSON
         for start, end in bounds.tolist()
     ]
     return np.where(pronouns, _PRONOUN_WEIGHT, 1).astype(np.float32)
