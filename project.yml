@@ -14,6 +14,8 @@ vars:
   documents: 0
   # The folder of the other public corpora: litbank/, gap/, tne/, craft/, winobias/, wikipedia/, novels/
   data: "assets/data"
+  # How many stages of train-mixed run at once, each on OMP_NUM_THREADS threads or on one
+  jobs: 2
   lm_text: "assets/text"
   distill_text: "${vars.data}/wikipedia corpus/train.spacy corpus/litbank-train.spacy corpus/partial/tne.spacy --tokens-each 110000"
   teacher: "en-base"
@@ -26,7 +28,6 @@ vars:
   # Trains CONFIG into OUTPUT, and goes on after an interruption
   run: "spacy_acncr.training.run"
   sample: "--paths.train corpus/sample.spacy --paths.dev corpus/sample.spacy --paths.cache training/smoke/cache --training.batcher.size 100"
-  deep: "--components.acncr.model.tuned_layers 10"
   small: "--components.acncr.model.encoder sentence-transformers/all-MiniLM-L6-v2 --components.acncr.model.layers 4 --components.acncr.model.tuned_layers 1"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -68,17 +69,18 @@ commands:
       - "corpus/test.spacy"
 
   - name: convert-extra
-    help: "Convert LitBank, GAP and TNE from vars.data, and the model-labelled texts and decisions, and mix them with vars.commercial"
+    help: "Convert LitBank, GAP, TNE and CRAFT from vars.data, and the model-labelled texts and decisions, and mix them with vars.commercial"
     script:
       - "python scripts/convert_extra.py ${vars.data} corpus"
+      - "python scripts/convert_craft.py ${vars.data}/craft/craft-71.tar.gz corpus/partial/craft.spacy"
       - "python scripts/convert_labelled.py assets/model-labelled corpus/labelled.spacy"
       - "python scripts/convert_decisions.py assets/decisions ${vars.data} corpus/decisions.spacy"
       - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/labelled.spacy corpus/mixed --decisions corpus/decisions.spacy"
-      - "python scripts/mix_corpora.py ${vars.commercial} corpus/partial corpus/labelled.spacy corpus/large --decisions corpus/decisions.spacy --large"
     deps:
       - "${vars.commercial}"
       - "assets/model-labelled"
       - "assets/decisions"
+      - "scripts/convert_craft.py"
       - "scripts/convert_decisions.py"
       - "scripts/convert_extra.py"
       - "scripts/convert_labelled.py"
@@ -86,7 +88,6 @@ commands:
     outputs:
       - "corpus/partial"
       - "corpus/mixed"
-      - "corpus/large"
       - "corpus/labelled.spacy"
       - "corpus/litbank-train.spacy"
 
@@ -116,58 +117,12 @@ commands:
   - name: train-mixed
     help: "Train the bundled weights without non-commercial text: en-base, en-large, en-fast and en-adaptive"
     script:
-      - "python -m ${vars.run} configs/warm.cfg ${vars.output}/warm --paths.train ${vars.commercial} --paths.dev ${vars.dev} ${vars.options}"
-      - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/mixed --paths.train corpus/mixed/first.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/warm/model-last ${vars.options}"
-      - "python -m ${vars.run} configs/settle.cfg ${vars.output}/settled --paths.train corpus/mixed/last.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/mixed/model-last ${vars.options}"
-      - "python -m ${vars.run} configs/labelled.cfg ${vars.output}/more --paths.train corpus/mixed/more.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/settled/model-last ${vars.options}"
-      - "python scripts/average.py ${vars.output}/averaged ${vars.output}/settled/model-last ${vars.output}/more/model-last"
-      - "python -m ${vars.run} configs/short.cfg ${vars.output}/short --paths.train corpus/mixed/short.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/averaged ${vars.options}"
-      - "python scripts/average.py ${vars.output}/scorer ${vars.output}/averaged ${vars.output}/short/model-last"
-      - "python -m ${vars.run} configs/hard.cfg ${vars.output}/hard --paths.train corpus/mixed/hard.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/scorer ${vars.options}"
-      - "python scripts/average.py ${vars.output}/decided ${vars.output}/scorer ${vars.output}/hard/model-last"
-      - "python -m ${vars.run} configs/large.cfg ${vars.output}/large --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.teacher ${vars.output}/decided ${vars.options}"
-      - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/first-a --paths.train corpus/large/first-a.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/large/model-last ${vars.deep} ${vars.options}"
-      - "python -m ${vars.run} configs/mixed.cfg ${vars.output}/first-b --paths.train corpus/large/first-b.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/large/model-last ${vars.deep} ${vars.options}"
-      - "python scripts/average.py ${vars.output}/first ${vars.output}/first-a/model-last ${vars.output}/first-b/model-last"
-      - "python -m ${vars.run} configs/hard.cfg ${vars.output}/last-a --paths.train corpus/large/last-a.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/first ${vars.options}"
-      - "python -m ${vars.run} configs/hard.cfg ${vars.output}/last-b --paths.train corpus/large/last-b.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/first ${vars.options}"
-      - "python scripts/average.py ${vars.output}/last ${vars.output}/last-a/model-last ${vars.output}/last-b/model-last"
-      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-large --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/last ${vars.options}"
-      - "python scripts/collect_passages.py ${vars.data} corpus/lessons --seed 1"
-      - "python scripts/collect_text.py corpus/lessons.spacy corpus/lessons corpus/mixed/hard.spacy --tokens-each 310000 --pronouns 0.03"
-      - "python -m ${vars.run} configs/lessons.cfg ${vars.output}/taught --paths.dev ${vars.dev} --paths.teacher ${vars.output}/en-large/model-last --paths.start_from ${vars.output}/decided ${vars.options}"
-      - "python scripts/average.py ${vars.output}/base ${vars.output}/decided ${vars.output}/taught/model-last"
-      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-base --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/base ${vars.options}"
-      - "python scripts/collect_text.py corpus/student.spacy ${vars.data}/wikipedia ${vars.data}/novels/passages.txt.bz2 corpus/mixed/first.spacy corpus/mixed/more.spacy --tokens-each 220000 --pronouns 0.035"
-      - "python -m ${vars.run} configs/distill.cfg ${vars.output}/student --paths.train corpus/student.spacy --paths.dev ${vars.dev} --paths.teacher ${vars.output}/scorer ${vars.options}"
-      - "python scripts/collect_passages.py ${vars.data} corpus/passages"
-      - "python scripts/collect_text.py corpus/passages.spacy corpus/passages corpus/mixed/hard.spacy --tokens-each 750000"
-      - "python -m ${vars.run} configs/redistill.cfg ${vars.output}/again --paths.dev ${vars.dev} --paths.teacher ${vars.output}/decided --paths.start_from ${vars.output}/student/model-best ${vars.options}"
-      - "python -m ${vars.run} configs/fast.cfg ${vars.output}/on-short --paths.train corpus/mixed/short.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/again/model-last ${vars.options}"
-      - "python -m ${vars.run} configs/fast.cfg ${vars.output}/on-hard --paths.train corpus/mixed/hard.spacy --paths.dev ${vars.dev} --paths.start_from ${vars.output}/again/model-last ${vars.options}"
-      - "python scripts/average.py ${vars.output}/tuned ${vars.output}/on-short/model-last ${vars.output}/on-hard/model-last"
-      - "python -m ${vars.run} configs/lessons.cfg ${vars.output}/retaught --paths.dev ${vars.dev} --paths.teacher ${vars.output}/en-large/model-last --paths.start_from ${vars.output}/tuned ${vars.options}"
-      - "python scripts/average.py ${vars.output}/small ${vars.output}/tuned ${vars.output}/retaught/model-last"
-      - "python -m ${vars.run} configs/actor-critic.cfg ${vars.output}/en-fast --paths.train ${vars.commercial} --paths.dev ${vars.dev} --paths.start_from ${vars.output}/small ${vars.options}"
-      - "python -m spacy train configs/adaptive.cfg --output ${vars.output}/adaptive --paths.train ${vars.commercial} --paths.dev ${vars.dev} ${vars.options}"
+      - "make -f configs/bundled.mk --jobs ${vars.jobs} GUM=${vars.commercial} DEV=${vars.dev} DATA=${vars.data} OUTPUT=${vars.output} 'OPTIONS=${vars.options} '"
     deps:
       - "${vars.commercial}"
-      - "configs/warm.cfg"
+      - "configs"
       - "${vars.dev}"
-      - "configs/mixed.cfg"
-      - "configs/settle.cfg"
-      - "configs/labelled.cfg"
-      - "configs/short.cfg"
-      - "configs/hard.cfg"
-      - "configs/actor-critic.cfg"
-      - "configs/distill.cfg"
-      - "configs/redistill.cfg"
-      - "configs/fast.cfg"
-      - "configs/adaptive.cfg"
-      - "configs/large.cfg"
-      - "configs/lessons.cfg"
       - "corpus/mixed"
-      - "corpus/large"
     outputs:
       - "${vars.output}/en-large/model-last"
       - "${vars.output}/en-base/model-best"

@@ -90,13 +90,13 @@ FIGURES = {
     ],
     "commercial": [
         "scripts/mix_corpora.py corpus/train.spacy corpus/partial corpus/labelled.spacy "
-        "corpus/mixed-all",
-        _RUN + " configs/labelled.cfg {output}/more-all --paths.train corpus/mixed-all/more.spacy "
-        "--paths.dev corpus/dev.spacy --paths.start_from {output}/settled/model-last",
-        "scripts/average.py {output}/averaged-all {output}/settled/model-last "
-        "{output}/more-all/model-last",
-        "scripts/evaluate.py en_core_web_sm corpus/dev.spacy metrics/all-genres.json --add acncr "
-        """--pretrained {output}/averaged-all --config '{{"linker": "best", "threshold": 0.5}}'""",
+        "corpus/mixed-all --decisions corpus/decisions.spacy",
+        _RUN + " configs/hard.cfg {output}/base-all --paths.train corpus/mixed-all/last-a.spacy "
+        "--paths.dev corpus/dev.spacy --paths.start_from {output}/base-first/model-last",
+        *(
+            f"scripts/evaluate.py {{output}}/{run}/model-last corpus/dev.spacy metrics/{run}.json"
+            for run in ("base-a", "base-all")
+        ),
     ],
     "paper": [f"{_RUN} configs/paper.cfg {{output}}/paper {_GUM}"],
     "features": [
