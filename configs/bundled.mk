@@ -63,11 +63,13 @@ adaptive:
 
 # Unlabelled text, with other passages for each lesson
 
-corpus/passages-%:
-	python scripts/collect_passages.py $(DATA) $@ --seed $*
-corpus/student.spacy: corpus/passages-1 corpus/mixed/first.spacy
+passages = corpus/passages-$(1)/others.jsonl.bz2 corpus/passages-$(1)/wikipedia.jsonl.bz2
+
+$(call passages,%):
+	python scripts/collect_passages.py $(DATA) $(@D) --seed $*
+corpus/student.spacy: $(call passages,1) corpus/mixed/first.spacy
 	python scripts/collect_text.py $@ $^ --tokens-each 300000
-corpus/practice.spacy: corpus/passages-2 corpus/mixed/last-a.spacy
+corpus/practice.spacy: $(call passages,2) corpus/mixed/last-a.spacy
 	python scripts/collect_text.py $@ $^ --tokens-each 500000
-corpus/lessons.spacy: corpus/passages-3 corpus/decisions.spacy corpus/mixed/last-b.spacy
+corpus/lessons.spacy: $(call passages,3) corpus/decisions.spacy corpus/mixed/last-b.spacy
 	python scripts/collect_text.py $@ $^ --tokens-each 250000 --pronouns 0.03

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import spacy
@@ -82,3 +85,22 @@ def test_the_recipe_stays_readable():
     for key in ("script", "deps", "outputs"):
         assert [len(c[key]) for c in filled] == [len(c[key]) for c in commands]
     assert max(map(len, (ROOT / "project.yml").read_text().splitlines())) <= 220
+
+
+def test_each_stage_of_the_bundled_weights_runs_once_and_after_what_it_reads(tmp_path):
+    commands = {command["name"]: command for command in load_project_config(ROOT)["commands"]}
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    (tmp_path / "corpus" / "mixed").mkdir(parents=True)
+    for name in ("decisions", "mixed/first", "mixed/last-a", "mixed/last-b"):
+        (tmp_path / "corpus" / f"{name}.spacy").touch()
+    dry = [*shlex.split(commands["train-mixed"]["script"][0]), "--dry-run", "--no-print-directory"]
+    done = subprocess.run(dry, cwd=tmp_path, capture_output=True, text=True, check=True)
+
+    made = {"corpus/dev.spacy", "corpus/train-commercial.spacy"}
+    for line in done.stdout.splitlines():
+        output, *inputs = map(Path, re.findall(r"(?<!\S)(?:training|corpus)/\S+", line))
+        for path in [*inputs, *map(Path, re.findall(r"configs/\S+", line))]:
+            assert {str(path), str(path.parent)} & made or (tmp_path / path).exists(), line
+        assert str(output) not in made
+        made.add(str(output))
+    assert {str(Path(path).parent) for path in commands["train-mixed"]["outputs"]} <= made
