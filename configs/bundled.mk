@@ -1,6 +1,6 @@
 # The stages of the bundled weights, for `spacy project run train-mixed`. docs/training.md explains them.
 # A stage knows itself whether it is done, or where to go on, so most targets are not files.
-# The longest chain, that of en-large, comes first, so that it never waits for a job.
+# The longest chain, that of en-large, comes first.
 
 export OMP_NUM_THREADS ?= 1
 

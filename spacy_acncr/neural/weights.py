@@ -115,7 +115,7 @@ def contradiction(
     bound = {
         Reuse.ENCODER: _ENCODER_SETTINGS,
         Reuse.SCORER: _ENCODER_SETTINGS + _SCORER_SETTINGS,
-        Reuse.EVERYTHING: tuple(config.keys() - {"window"}),
+        Reuse.EVERYTHING: tuple(config.keys() - {"window", "prune"}),
         None: tuple(config),
     }[reuse]
     for name, value in config.items():
