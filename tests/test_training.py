@@ -51,6 +51,17 @@ def test_training_may_go_on_with_adapters_in_more_layers(layers, tmp_path):
     assert vectors_of(first, reference).equal(vectors_of(second, reference))
 
 
+def test_training_may_go_on_with_pruning(tmp_path):
+    nlp, pipe = small()
+    reference = marked(nlp.make_doc, "[Tom]1 lost [his]1 keys")
+    examples = [Example(nlp.make_doc(reference.text), reference)]
+    pipe.initialize(lambda: examples)
+    pipe.to_disk(tmp_path / "first")
+    later = spacy.blank("en").add_pipe("acncr", config={"model": {"prune": True}})
+    later.initialize(lambda: examples, start_from=str(tmp_path / "first"))
+    assert later.network.settings.prune and not pipe.network.settings.prune
+
+
 def test_token_vectors_are_standardised_once_and_stay_so_when_saved(tmp_path):
     nlp, pipe = small(precision="float32")
     reference = marked(nlp.make_doc, f"[Tom]1 lost [his]1 keys. {STORY} {STORY.lower()}")
