@@ -182,6 +182,7 @@ def test_options_that_do_not_go_together(arguments, message):
     ("options", "advice"),
     [
         (("-o", "."), "out.jsonl"),
+        (("-o", "new/"), "out.jsonl"),
         (("-o", "out.xlsx"), "out.csv"),
         (("-m", "en-fast"), "--pretrained en-fast"),
         (("--pretrained", "en-adaptive"), "--component acncr_adaptive"),

@@ -1,5 +1,6 @@
 """`acncr resolve`"""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -40,8 +41,9 @@ def resolve(
             show_default=False,
         ),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
+    output_name: Annotated[  # a Path would lose the slash of "new/"
+        str | None,
+        typer.Option("--output", "-o", metavar="PATH", help="Write here, not to standard output."),
     ] = None,
     form: Annotated[
         Output | None,
@@ -139,7 +141,7 @@ def resolve(
         entities=entities,
         chunk_size=chunk_size,
     )
-    faults = Faults()
+    faults, output = Faults(), None if output_name is None else Path(output_name)
     if ray:
         _on_ray(
             job, files or [STANDARD], output, form, field, encoding, ray_address, workers, faults
@@ -147,7 +149,7 @@ def resolve(
         return faults.exit_if_any()
     paths = expand(files or [STANDARD], lambda path: suffix_of(path) in _IN_FOLDERS, faults)
     check_output(output, paths)
-    if output and output.is_dir():
+    if output and (output.is_dir() or str(output_name).endswith(("/", os.sep))):
         raise typer.BadParameter("--output names one file, not a folder. Try -o out.jsonl.")
     if output and suffix_of(output) in _NOT_WRITTEN:
         raise typer.BadParameter(f"{suffix_of(output)} is not written. Try -o out.csv or out.html.")

@@ -114,12 +114,12 @@ def _is_all_of_them(referent: Referent, naming: Naming, they: Token) -> bool:
     halved = naming.head.is_title and following.text == "and"
     if not naming.coordinated and (halved or _says_both(they, naming)):
         return False
-    latest = referent.noun_before(they.i)
+    latest, listed = referent.noun_before(they.i), _is_listed(naming.head, naming)
     if naming.plural:
-        return not (_is_listed(naming) and latest == naming.head)
-    if latest is not None and _has_a_partner(latest):
+        return not (listed and latest == naming.head)
+    if latest is not None and (_has_a_partner(latest) or _is_listed(latest, naming)):
         return False
-    return not (_is_listed(naming) or referent.pronouns & {"he", "she"} or _is_a_thing(naming))
+    return not (listed or referent.pronouns & {"he", "she"} or _is_a_thing(naming))
 
 
 def _has_a_partner(noun: Token) -> bool:
@@ -186,9 +186,9 @@ def _depends_on(noun: Token, pronoun: Token) -> bool:
     return generic or next(clauses, None) is not None
 
 
-def _is_listed(naming: Naming) -> bool:
-    """Whether it is only one item of a list, all of which "they" may mean."""
-    others = (t for t in naming.head.conjuncts if t.pos_ in ("NOUN", "PROPN"))
+def _is_listed(noun: Token, naming: Naming) -> bool:
+    """Whether the noun is only one item of a list, all of which "they" may mean."""
+    others = (t for t in noun.conjuncts if t.pos_ in ("NOUN", "PROPN"))
     return any(t not in naming.words for t in others)
 
 
