@@ -178,11 +178,27 @@ def test_options_that_do_not_go_together(arguments, message):
     assert result.exit_code == 2 and message in result.stderr
 
 
+@pytest.mark.parametrize("folder", [".", "new/", "new.spacy/"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "resolve a.txt -o",
+        "convert --to docbin a.jsonl",
+        "build-lm a.txt -o",
+        "build-lm a.txt -o a.kenlm --words",
+    ],
+)
+def test_a_folder_is_no_output_file(tmp_path, command, folder):
+    (tmp_path / "a.txt").write_text("Ana lost her keys.")
+    (tmp_path / "a.jsonl").write_text('{"sentences": [["Hi"]], "clusters": []}')
+    result = acncr(*command.split(), folder)
+    assert result.exit_code == 2 and f"{folder} names a folder" in result.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.jsonl", "a.txt"]
+
+
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        (("-o", "."), "out.jsonl"),
-        (("-o", "new/"), "out.jsonl"),
         (("-o", "out.xlsx"), "out.csv"),
         (("-m", "en-fast"), "--pretrained en-fast"),
         (("--pretrained", "en-adaptive"), "--component acncr_adaptive"),

@@ -18,7 +18,7 @@ from ..files import replacing
 from ..formats import Format, read_docs
 from ..formats.records import FormatError
 from ..formats.streams import name_of, read_lines, suffix_of
-from .common import Encoding, Faults, Model, check_output, expand
+from .common import Encoding, Faults, Model, check_output, expand, output_file
 
 _PASSAGE = 1000
 """Lines are joined, since they may be hard-wrapped, until a sentence ends past this length."""
@@ -61,9 +61,19 @@ def build_lm(
         list[Path],
         typer.Argument(help="Text files (also .gz or .bz2), parsed DocBins, or folders of them."),
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The binary KenLM file.")],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="The binary KenLM file.", parser=output_file, metavar="PATH"
+        ),
+    ],
     words: Annotated[
-        Path | None, typer.Option(help="Also mine the word lists, and write them here.")
+        Path | None,
+        typer.Option(
+            help="Also mine the word lists, and write them here.",
+            parser=output_file,
+            metavar="PATH",
+        ),
     ] = None,
     min_count: Annotated[int, typer.Option(min=1, help="Leave out rarer nouns.")] = 1,
     max_words: Annotated[int | None, typer.Option(min=1, help="Read no more than this.")] = None,

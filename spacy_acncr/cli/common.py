@@ -29,6 +29,13 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+def output_file(name: str) -> Path:
+    """A parser for options, which sees the slash of "new/" before a Path drops it."""
+    if name.endswith(("/", os.sep)) or (Path(name) != STANDARD and Path(name).is_dir()):
+        raise typer.BadParameter(f"{name} names a folder, and the output is one file. Name that.")
+    return Path(name)
+
+
 Encoding = Annotated[
     str, typer.Option(help="Encoding of the input. Output is UTF-8.", callback=_known_encoding)
 ]

@@ -8,12 +8,14 @@ import typer
 from ..formats import Format, format_of, write_docs
 from ..formats.jsonlines import Fields
 from ..formats.streams import write_chunks
-from .common import Encoding, Faults, check_output, corpus_files, read_corpus
+from .common import Encoding, Faults, check_output, corpus_files, output_file, read_corpus
 
 
 def convert(
     inputs: Annotated[list[Path], typer.Argument(help="Files or folders; - is standard input.")],
-    output: Annotated[Path, typer.Argument(help="The file to write; - is standard output.")],
+    output: Annotated[
+        Path, typer.Argument(help="The file to write; - is standard output.", parser=output_file)
+    ],
     source: Annotated[
         Format | None, typer.Option("--from", help="Input format, if the name does not tell.")
     ] = None,

@@ -1,6 +1,5 @@
 """`acncr resolve`"""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -20,7 +19,7 @@ from ..batch.workers import in_workers
 from ..formats.records import FormatError
 from ..formats.streams import STANDARD, name_of, suffix_of, write_chunks
 from ..formats.tables import Sheet
-from .common import Encoding, Faults, Model, check_output, expand
+from .common import Encoding, Faults, Model, check_output, expand, output_file
 
 _PARQUET = ".parquet"
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf")
@@ -41,7 +40,7 @@ def resolve(
             show_default=False,
         ),
     ] = None,
-    output_name: Annotated[  # a Path would lose the slash of "new/"
+    output_name: Annotated[  # with --ray it may name a folder
         str | None,
         typer.Option("--output", "-o", metavar="PATH", help="Write here, not to standard output."),
     ] = None,
@@ -141,7 +140,8 @@ def resolve(
         entities=entities,
         chunk_size=chunk_size,
     )
-    faults, output = Faults(), None if output_name is None else Path(output_name)
+    faults = Faults()
+    output = None if output_name is None else (Path if ray else output_file)(output_name)
     if ray:
         _on_ray(
             job, files or [STANDARD], output, form, field, encoding, ray_address, workers, faults
@@ -149,8 +149,6 @@ def resolve(
         return faults.exit_if_any()
     paths = expand(files or [STANDARD], lambda path: suffix_of(path) in _IN_FOLDERS, faults)
     check_output(output, paths)
-    if output and (output.is_dir() or str(output_name).endswith(("/", os.sep))):
-        raise typer.BadParameter("--output names one file, not a folder. Try -o out.jsonl.")
     if output and suffix_of(output) in _NOT_WRITTEN:
         raise typer.BadParameter(f"{suffix_of(output)} is not written. Try -o out.csv or out.html.")
     form = _format(job, form or output_for(output), paths)
