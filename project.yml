@@ -117,7 +117,7 @@ commands:
   - name: train-mixed
     help: "Train the bundled weights without non-commercial text: en-base, en-large, en-fast and en-adaptive"
     script:
-      - "make -f configs/bundled.mk --jobs ${vars.jobs} GUM=${vars.commercial} DEV=${vars.dev} DATA=${vars.data} OUTPUT=${vars.output} 'OPTIONS=${vars.options} '"
+      - "make -f configs/bundled.mk --jobs ${vars.jobs} RUN=${vars.run} GUM=${vars.commercial} DEV=${vars.dev} DATA=${vars.data} OUTPUT=${vars.output} 'OPTIONS=${vars.options} '"
     deps:
       - "${vars.commercial}"
       - "configs"

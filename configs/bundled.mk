@@ -8,7 +8,7 @@ ROBERTA_LARGE := --components.acncr.model.encoder FacebookAI/roberta-large --com
 
 last = $(OUTPUT)/$(1)/model-last
 # $(call train,CONFIG,CORPUS,OVERRIDES)
-train = python -m spacy_acncr.training.run configs/$(1).cfg $(OUTPUT)/$@ --paths.train $(2) --paths.dev $(DEV) $(3) $(OPTIONS)
+train = python -m $(RUN) configs/$(1).cfg $(OUTPUT)/$@ --paths.train $(2) --paths.dev $(DEV) $(3) $(OPTIONS)
 # $(call mean,MODELS)
 mean = python scripts/average.py $(call last,$@) $(foreach model,$(1),$(call last,$(model)))
 FROM = --paths.start_from $(call last,$<)
