@@ -26,7 +26,7 @@ def main(corpus: Path, show: str = "") -> None:
     counts: Counter[tuple[str, str]] = Counter()
     for example in make_corpus(corpus, gold_tokens=True)(nlp):
         text = read_text(example.predicted, nlp, markup=False)
-        gold = align(example.reference, text.doc, "coref").clusters
+        gold = align(example, "coref", text).clusters
         spans = sorted(gold, key=lambda span: (span[0], -span[1]))
         heads, labels = [head_of(text, span) for span in spans], [gold[span] for span in spans]
         for rule in RULES:

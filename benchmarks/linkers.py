@@ -53,7 +53,7 @@ def scored(pipe: Any, corpus: Path, dropout: float = 0.0) -> list[Scored]:
         text = read_text(example.predicted, markup=False)
         detection = network.detect(text, pipe.knowledge)
         rankings = list(network.rank(text, pipe.knowledge, detection, None))
-        gold = look_up(detection.bounds, align(example.reference, text.doc, "coref").clusters, 0)
+        gold = look_up(detection.bounds, align(example, "coref", text).clusters, 0)
         scene = Scene(text, pipe.knowledge.lexicon, pipe.constraints)
         documents.append(Scored(example.reference, scene, detection, rankings, gold.tolist()))
     return documents

@@ -22,7 +22,7 @@ def links(model: str, dev: Path) -> tuple[ActorCriticResolver, list[list[float]]
     resolver, features, right = pipe.load(), [], []
     for example in make_corpus(dev, gold_tokens=True)(nlp):
         text = read_text(example.predicted, nlp, markup=False)
-        gold = align(example.reference, text.doc, resolver.spans_prefix).clusters
+        gold = align(example, resolver.spans_prefix, text).clusters
         inputs = resolver._inputs(resolver._scene(text), None)
         detection, found = uncalibrated(resolver.network, **inputs)
         judged = right_links(map(sorted, found.clusters), gold)

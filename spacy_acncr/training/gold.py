@@ -66,8 +66,10 @@ def copy_spans(source: Doc, target: Doc, key: str) -> None:
         target.spans[key] = [Span(target, a, b, label=s.label_) for (a, b), s in moved if a < b]
 
 
-def align(reference: Doc, words: Doc, prefix: str) -> Gold:
-    theirs, ours = Characters(reference), Characters(words)
+def align(example: Example, prefix: str, text: Text | None = None) -> Gold:
+    """On the predicted Doc's tokens, or on the words of its `text`, which leaves some out."""
+    reference = example.reference
+    theirs, ours = Characters(reference), Characters(example.predicted)
     if len(theirs.text) != len(ours.text):
         raise ValueError(f"An example's two Docs differ in their text: {reference.text[:60]!r}")
     partial = bool(reference.user_data.get(PARTIAL_KEY))
@@ -76,7 +78,12 @@ def align(reference: Doc, words: Doc, prefix: str) -> Gold:
     def move(bounds: Bounds) -> Bounds | None:
         offsets = theirs.offsets(bounds)
         moved = ours.covering(offsets)
-        if moved[0] < moved[1] and ours.offsets(moved) == offsets:
+        exact = moved[0] < moved[1] and ours.offsets(moved) == offsets
+        if text is not None:
+            start, end = np.searchsorted(text.source, moved).tolist()
+            exact = exact and start < end and text.restore((start, end)) == moved
+            moved = start, end
+        if exact:
             return moved
         gold.masked.add(moved)
         return None
@@ -120,7 +127,7 @@ class GoldReader:
         if key not in self._texts:
             self._texts[key] = read_text(doc, nlp, markup=False)
         text = self._texts[key]
-        gold = align(example.reference, text.doc, self._prefix)
+        gold = align(example, self._prefix, text)
         gold.singletons_unknown = self._has_singletons and gold.all_mentions is None
         return text, gold
 
@@ -137,7 +144,7 @@ class GoldReader:
             reference = example.reference
             clusters = read_clusters(reference, gold_prefix(reference, self._prefix))
             count = len({mention for cluster in clusters for mention in cluster})
-            gold = align(reference, example.predicted, self._prefix)
+            gold = align(example, self._prefix)
             genres.add(gold.genre)
             self._has_singletons |= ALL_MENTIONS_KEY in reference.spans
             documents += 1
