@@ -80,9 +80,9 @@ def align(example: Example, prefix: str, text: Text | None = None) -> Gold:
         moved = ours.covering(offsets)
         exact = moved[0] < moved[1] and ours.offsets(moved) == offsets
         if text is not None:
-            start, end = np.searchsorted(text.source, moved).tolist()
-            exact = exact and start < end and text.restore((start, end)) == moved
-            moved = start, end
+            if (words := text.locate(example.predicted[slice(*moved)])) is None:
+                return None
+            exact, moved = exact and text.restore(words) == moved, words
         if exact:
             return moved
         gold.masked.add(moved)
