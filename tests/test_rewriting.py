@@ -167,3 +167,21 @@ def test_edits_account_for_every_changed_character(parser, parsed, words, cluste
         old, new = edit.end, edit.new_end
     assert doc.text[old:] == resolved[new:]
     assert doc._.coref.resolve(nouns=nouns, protect=[doc[:]]) == doc.text
+
+
+@pytest.mark.parametrize(
+    ("noun", "pronoun", "said"),
+    [
+        ("girl", "he", "he"),
+        ("widow", "he", "he"),
+        ("uncle", "she", "she"),
+        ("boy", "she", "she"),
+        ("girl", "she", "the girl"),
+        ("uncle", "he", "the uncle"),
+        ("nurse", "he", "the nurse"),
+        ("chairman", "she", "the chairman"),
+    ],
+)
+def test_a_pronoun_is_not_replaced_by_a_noun_of_the_other_gender(parser, noun, pronoun, said):
+    doc = marked(parser, f"[The {noun}]1 came in. Then [{pronoun}]1 sat down.")
+    assert doc._.coref.resolve().endswith(f"Then {said} sat down.")

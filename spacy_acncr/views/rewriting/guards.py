@@ -6,7 +6,14 @@ from spacy.tokens import Span, Token
 
 from ...english.agreement import is_pleonastic, lemma, pronoun_class
 from ...english.knowledge import bundled_lexicon
-from ...english.lexicon import COLLECTIVES, FUNCTION_WORDS, PERSON_NOUNS, Gender
+from ...english.lexicon import (
+    COLLECTIVES,
+    FEMALE_NOUNS,
+    FUNCTION_WORDS,
+    MALE_NOUNS,
+    PERSON_NOUNS,
+    Gender,
+)
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar
@@ -20,6 +27,9 @@ _NAMING = frozenset(
 _VAGUE = frozenset(
     "someone somebody something one ones others another some many most several few".split()
 )
+_POSTS = frozenset("businessman chairman policeman spokesman waiter groom".split())
+"""A woman may hold them too."""
+_OTHER_GENDER = {"he": FEMALE_NOUNS, "she": MALE_NOUNS - _POSTS}
 _SOME = ("of", "such", "or")
 _UNIQUE = ("first", "last", "only")
 _SURE_AFTER_SUBJECT, _SURE = 0.6, 0.7
@@ -87,7 +97,7 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     own = pronoun_class(pronoun)
     if own == "they" and not _is_all_of_them(referent, naming, pronoun):
         return False
-    if own != "they" and naming.plural and not naming.is_name:
+    if own != "they" and not naming.is_name and _disagrees(naming, own or ""):
         return False
     if own == "it" and (
         referent.pronouns & {"he", "she"} and naming.is_name and naming.head.ent_type_ == "PERSON"
@@ -106,6 +116,10 @@ def fits(referent: Referent, naming: Naming, pronoun: Token) -> bool:
     ):
         return False
     return not (is_pleonastic(pronoun) or _is_bound(referent, pronoun) or _names(naming, pronoun))
+
+
+def _disagrees(naming: Naming, singular_pronoun: str) -> bool:
+    return naming.plural or lemma(naming.head) in _OTHER_GENDER.get(singular_pronoun, ())
 
 
 def _is_all_of_them(referent: Referent, naming: Naming, they: Token) -> bool:
