@@ -91,14 +91,16 @@ def test_each_stage_of_the_bundled_weights_runs_once_and_after_what_it_reads(tmp
     commands = {command["name"]: command for command in load_project_config(ROOT)["commands"]}
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     (tmp_path / "corpus" / "mixed").mkdir(parents=True)
-    for name in ("decisions", "mixed/first", "mixed/last-a", "mixed/last-b"):
+    (tmp_path / "corpus" / "partial").mkdir()
+    for name in ("decisions", "labelled", "mixed/first", "mixed/last-a", "mixed/last-b"):
         (tmp_path / "corpus" / f"{name}.spacy").touch()
     dry = [*shlex.split(commands["train-mixed"]["script"][0]), "--dry-run", "--no-print-directory"]
     done = subprocess.run(dry, cwd=tmp_path, capture_output=True, text=True, check=True)
 
     made = {"corpus/dev.spacy", "corpus/train-commercial.spacy"}
     for line in done.stdout.splitlines():
-        output, *inputs = map(Path, re.findall(r"(?<!\S)(?:training|corpus)/\S+", line))
+        inputs = list(map(Path, re.findall(r"(?<!\S)(?:training|corpus)/\S+", line)))
+        output = inputs.pop(3 if "mix_corpora" in line else 0)
         for path in [*inputs, *map(Path, re.findall(r"configs/\S+", line))]:
             assert {str(path), str(path.parent)} & made or (tmp_path / path).exists(), line
         assert str(output) not in made
