@@ -48,10 +48,13 @@ FUNCTION_WORDS = DETERMINERS | frozenset(PRONOUNS) | _set("of and or in on at fo
 MALE_TITLES = _set("mr mr. sir lord king prince duke uncle father brother pope monsieur herr")
 FEMALE_TITLES = _set("mrs mrs. ms ms. miss lady queen princess duchess aunt madam madame dame")
 TITLES = MALE_TITLES | FEMALE_TITLES | _set("dr dr. prof. professor president captain colonel")
-MALE_NOUNS = MALE_TITLES | _set(
+POSTS = _set("businessman chairman policeman spokesman waiter groom")
+"""They suggest a man, but a woman may hold them too."""
+_MEN = _set(
     "man boy guy gentleman lad husband son dad daddy papa nephew grandfather grandpa grandson "
-    "boyfriend emperor monk widower businessman spokesman chairman policeman waiter groom"
+    "boyfriend emperor monk widower"
 )
+MALE_NOUNS = MALE_TITLES | _MEN | POSTS
 FEMALE_NOUNS = FEMALE_TITLES | _set(
     "woman girl mother sister wife daughter mom mum mommy mama niece grandmother grandma "
     "granddaughter girlfriend empress nun widow businesswoman spokeswoman chairwoman actress "

@@ -12,6 +12,7 @@ from ...english.lexicon import (
     FUNCTION_WORDS,
     MALE_NOUNS,
     PERSON_NOUNS,
+    POSTS,
     Gender,
 )
 from ..prose import Prose
@@ -27,9 +28,7 @@ _NAMING = frozenset(
 _VAGUE = frozenset(
     "someone somebody something one ones others another some many most several few".split()
 )
-_POSTS = frozenset("businessman chairman policeman spokesman waiter groom".split())
-"""A woman may hold them too."""
-_OTHER_GENDER = {"he": FEMALE_NOUNS, "she": MALE_NOUNS - _POSTS}
+_OTHER_GENDER = {"he": FEMALE_NOUNS, "she": MALE_NOUNS - POSTS}
 _SOME = ("of", "such", "or")
 _UNIQUE = ("first", "last", "only")
 _SURE_AFTER_SUBJECT, _SURE = 0.6, 0.7
