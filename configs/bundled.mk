@@ -68,12 +68,12 @@ base-retaught fast-retaught: %-retaught: %-again large-again corpus/review.spacy
 	$(call lessons,review,large-again)
 base-scorer fast-scorer: %-scorer: %-retaught %-again
 	$(call mean,$^)
+large-scorer: large-again large
+	$(call mean,$^)
 
 # The linkers
 
-en-base en-fast: en-%: %-scorer
-	$(call train,actor-critic,$(GUM),$(FROM))
-en-large: large-again
+en-large en-base en-fast: en-%: %-scorer
 	$(call train,actor-critic,$(GUM),$(FROM))
 adaptive:
 	$(call train,adaptive,$(GUM))
