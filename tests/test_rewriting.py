@@ -185,3 +185,24 @@ def test_edits_account_for_every_changed_character(parser, parsed, words, cluste
 def test_a_pronoun_is_not_replaced_by_a_noun_of_the_other_gender(parser, noun, pronoun, said):
     doc = marked(parser, f"[The {noun}]1 came in. Then [{pronoun}]1 sat down.")
     assert doc._.coref.resolve().endswith(f"Then {said} sat down.")
+
+
+@pytest.mark.parametrize(
+    ("phrase", "verb"),
+    [
+        ("the man in the hat and the girl in the coat", "are"),
+        ("Ana Ruiz of Lima and Joe Park of Seoul", "are"),
+        ("the head of sales and her deputy", "are"),
+        ("the owner of the cat and the dog", "is"),
+        ("the friend of Ana and of Joe", "is"),
+    ],
+)
+def test_and_may_join_two_after_a_preposition(parser, phrase, verb):
+    doc = marked(parser, f"We met [{phrase}]1. [They]1 are here.")
+    assert doc._.coref.resolve().endswith(f"{phrase[1:]} {verb} here.")
+
+
+@pytest.mark.parametrize("nickname", ['"Peg"', "“Peg”", '"Red Peg"'])
+def test_a_name_without_its_nickname_is_preferred(parser, nickname):
+    text = f"[Margaret {nickname} Doyle]1 is a vet. [Doyle]1 says that [she]1 likes cats."
+    assert marked(parser, text)._.coref.resolve().endswith("that Doyle likes cats.")

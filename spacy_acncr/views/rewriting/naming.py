@@ -12,10 +12,10 @@ from ...english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
 from ...english.names import PARTICLES
 from .trimming import (
     POSSESSIVE_ENDINGS,
-    before_preposition,
     end_of_noun,
     ends_name,
     head_of,
+    is_coordination,
     outside_brackets,
     strip,
 )
@@ -95,7 +95,15 @@ def _names(options: list[Naming]) -> list[Naming]:
     shouted = {head.upper() for head in heads if not head.isupper()}
     names = [n for n in options if n.is_name and n.head.text not in shouted]
     names = [n for n in names if not _VERSION.fullmatch(n.words[-1].text)] or names
+    names = [n for n in names if not _has_nickname(n)] or names
     return [n for n in names if heads[n.head.lower_] <= heads[n.head.text]]
+
+
+def _has_nickname(naming: Naming) -> bool:
+    """As in 'Margaret "Peg" Doyle', which nobody says twice."""
+    first, last = naming.words[0], naming.words[-1]
+    quotes = sum(word.is_quote for word in naming.words[1:-1])
+    return quotes == 2 and first.is_title and last.is_title
 
 
 def _key(naming: Naming) -> frozenset[str]:
@@ -171,7 +179,7 @@ def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
         if apposed and all(word.text[0].isupper() or word.is_punct for word in apposed):
             words = apposed
     head = head_of(words)
-    coordinated = not singular and any(t.lower_ == "and" for t in before_preposition(words))
+    coordinated = not singular and is_coordination(words, head)
     if pronoun_class(head) and not coordinated:
         return None
     is_name = _is_name(head, words, personal)

@@ -103,7 +103,7 @@ def _lists(words: list[Token], comma: int) -> bool:
     return not (words[comma - 1].text[0].isupper() and rest[0].text in ("a", "an", "the", "both"))
 
 
-def before_preposition(words: list[Token]) -> list[Token]:
+def _before_preposition(words: list[Token]) -> list[Token]:
     ends = (i for i, word in enumerate(words) if i and word.text in _PREPOSITIONS)
     before = words[: next((i for i in ends if words[i - 1].text != "-"), len(words))]
     if len(before) > 2 and before[-1].pos_ == "NOUN":  # "a black and white cat" is one thing
@@ -111,9 +111,22 @@ def before_preposition(words: list[Token]) -> list[Token]:
     return before
 
 
+def is_coordination(words: list[Token], head: Token) -> bool:
+    """ "A man in a hat and a girl in a coat" are two, but "the owner of a cat and a dog" is one."""
+    if any(word.lower_ == "and" for word in _before_preposition(words)):
+        return True
+    texts = [word.text for word in words]
+    if "and" not in texts:
+        return False
+    joint = texts.index("and")
+    # The parser often joins the second part to the nearest noun, but like parts give it away.
+    alike = _PREPOSITIONS.intersection(texts[:joint], texts[joint + 2 :])
+    return bool(alike) or any(word.dep_ == "conj" and word.head == head for word in words[joint:])
+
+
 def head_of(words: list[Token]) -> Token:
     """The last word before any preposition. That is surer than the parse of a short phrase."""
-    before = before_preposition(words)
+    before = _before_preposition(words)
     root = words[0].doc[words[0].i : words[-1].i + 1].root
     later = [word for word in before if word.i > root.i]
     last_noun = root.pos_ in ("NOUN", "PROPN") and not (
