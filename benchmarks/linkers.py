@@ -33,7 +33,7 @@ from spacy_acncr.rules.scene import Scene
 from spacy_acncr.training.gold import align, look_up
 
 CONFIG = Path(__file__).parent.parent / "configs" / "actor-critic.cfg"
-THRESHOLDS = (0.3, 0.4, 0.5)
+THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 
 class Scored(NamedTuple):
