@@ -145,7 +145,9 @@ def test_the_rules_can_be_switched_off():
     assert ["Noor", "I", "you"] in texts(with_component("acncr_adaptive", constraints=some)(text))
 
 
-def test_explain_shows_the_link_that_was_made_and_the_rules(fast):
+def test_explain_shows_the_link_that_was_made_and_the_rules(fast, monkeypatch):
+    # No rule is asked about a candidate far behind the best, and how far depends on the weights.
+    monkeypatch.setattr("spacy_acncr.neural.observation.FAR_BEHIND", 100.0)
     pipe, doc = fast.get_pipe("acncr"), fast("Anna said that Maria blamed herself.")
     (made,) = (found for found in pipe.explain(doc[5:6]) if found.linked)
     assert (made.span.text, made.rule) == ("Maria", "binding")
