@@ -68,6 +68,6 @@ for name in ("en-base", "en-fast"):
     nlp = spacy.load("en_core_web_sm")
     nlp.add_pipe("acncr", config={"pretrained": name})
     print(len(nlp("Ravi sold his bike.")._.coref.clusters))
-print({"transformers.modeling_utils", "torch._dynamo"} & set(sys.modules))"""
+print({"transformers.modeling_utils", "torch._dynamo", "scipy.special"} & set(sys.modules))"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.split() == ["1", "1", "set()"], done.stderr

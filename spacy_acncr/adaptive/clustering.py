@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
-from scipy.special import logit
 
+from ..nn.odds import logit
 from ..rules.referee import Referee
 
 Features = Mapping[str, float]
@@ -55,7 +55,7 @@ def cluster(
                 heapq.heappush(heap, (-value, pair))
 
     joined: dict[int, float] = {}
-    if referee and (certain := float(logit(referee.confidence))) > threshold:
+    if referee and (certain := logit(referee.confidence)) > threshold:
         firsts: dict[int, int] = {}
         for mention, (antecedent, _) in sorted(referee.demands.items()):
             firsts[mention], joined[mention] = firsts.get(antecedent, antecedent), certain

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, log_expit, logit
 
 from ..doc.clusters import Prediction
 from ..doc.text import Bounds, Text
 from ..english.agreement import Kind, pronoun_class
+from ..nn.odds import expit, logit
 from .network import Detection
 
 Floats = NDArray[np.float64]
@@ -33,7 +33,7 @@ def evidence(text: Text, detection: Detection, found: Prediction) -> dict[Bounds
         row = rows[mention]
         other = _NAME if detection.table.kind[row] == Kind.NAME else _OTHER
         group = _GROUPS.get(pronoun_class(text.doc[int(detection.table.heads[row])]) or "", other)
-        odds = float(logit(min(max(found.scores[mention], _EDGE), 1 - _EDGE)))
+        odds = logit(min(max(found.scores[mention], _EDGE), 1 - _EDGE))
         spans = logits[row], logits[rows[link.antecedent]]
         kinds = (float(group == kind) for kind in range(_OTHER + 1))
         features[mention] = [odds, odds * (group < _NAME), *spans, *kinds]
@@ -51,6 +51,7 @@ def calibrated(
 def fit(features: Floats, right: NDArray[np.bool_]) -> list[float]:
     """Logistic regression, drawn a little towards changing nothing."""
     from scipy.optimize import minimize  # slow to import, and seldom needed
+    from scipy.special import log_expit
 
     signs = np.where(right, 1.0, -1.0)
 

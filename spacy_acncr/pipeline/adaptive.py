@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example, validate_get_examples
@@ -22,6 +21,7 @@ from ..doc.clusters import DEFAULT_PREFIX, Prediction
 from ..doc.text import Bounds, Text
 from ..english.knowledge import Knowledge
 from ..english.spans import SpanFeatures
+from ..nn.odds import expit, logit
 from ..rules.constraints import Constraints
 from ..rules.referee import Referee
 from ..rules.scene import Scene
@@ -102,7 +102,7 @@ class AdaptiveResolver(CorefPipe):
             joined = clustering.cluster(
                 pairs,
                 lambda pair: (clustering.score(weights, pairs.features(pair)) - learned) / SCALE,
-                float(logit(self.threshold)),
+                logit(self.threshold),
                 referee,
             )
             confidences = {i: round(float(expit(score)), 3) for i, score in joined.items()}
