@@ -15,6 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from spacy_acncr.neural import weights
 from spacy_acncr.neural.encoder import int8
+from spacy_acncr.pipeline import neural
+from spacy_acncr.training import run
 from spacy_acncr.training.muon import make_muon
 
 
@@ -34,8 +36,7 @@ def test_two_threads_that_make_the_first_call_load_once(monkeypatch, fast):
 
 
 def test_spawned_workers_get_one_thread(tmp_path):
-    (tmp_path / "program.py").write_text(
-        textwrap.dedent("""
+    code = """
             import multiprocessing, spacy, torch
             torch.set_num_threads(2)
 
@@ -51,10 +52,69 @@ def test_spawned_workers_get_one_thread(tmp_path):
                 nlp.add_pipe("threads")
                 docs = nlp.pipe(["Tom lost his keys."] * 2, n_process=2, batch_size=1)
                 print([doc.user_data["threads"] for doc in docs], torch.get_num_threads())
-        """)
-    )
-    done = subprocess.run([sys.executable, tmp_path / "program.py"], capture_output=True, text=True)
+    """
+    done = run_program(code, tmp_path)
     assert done.stdout == "[1, 1] 2\n", done.stderr
+
+
+def run_program(code, tmp_path):
+    (tmp_path / "program.py").write_text(textwrap.dedent(code))
+    command = [sys.executable, tmp_path / "program.py"]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+def test_a_child_that_is_forked_after_a_call_on_two_threads_exits(tmp_path):
+    code = """
+        import os, signal, sys, spacy, torch
+        torch.set_num_threads(2)
+        nlp = spacy.blank("en")
+        nlp.add_pipe("acncr", config={"pretrained": "en-fast"})
+        nlp("Tom lost his keys.")
+        if not os.fork():
+            signal.alarm(100)
+            sys.exit()
+        print(os.wait()[1])
+    """
+    assert run_program(code, tmp_path).stdout == "0\n"
+
+
+def test_loaded_weights_reach_the_workers_of_a_fork_server(tmp_path):
+    code = """
+        import multiprocessing, spacy
+        if __name__ == "__main__":
+            multiprocessing.set_start_method("forkserver")
+            nlp = spacy.blank("en")
+            nlp.add_pipe("acncr").load()
+            for doc in nlp.pipe(["Tom lost his keys."] * 2, n_process=2, batch_size=1):
+                print(doc.spans["coref_mentions"])
+    """
+    done = run_program(code, tmp_path)
+    assert done.stdout == "[Tom, his]\n" * 2, done.stderr
+
+
+def test_load_leaves_nothing_to_compile(monkeypatch):
+    nlp = with_component("acncr", pretrained="en-fast")
+    nlp.get_pipe("acncr").load()
+    monkeypatch.setattr(int8, "compile_layers", None)
+    assert texts(nlp("Tom lost his keys.")) == [["Tom", "his"]]
+
+
+def test_weights_load_on_the_device_of_the_thread_that_made_the_component(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(neural, "get_torch_default_device", lambda: torch.device("meta"))
+        pipe = spacy.blank("en").add_pipe("acncr", config={"pretrained": "en-fast"})
+    with ThreadPoolExecutor(1) as pool:
+        network = pool.submit(pipe.load).result().network
+    assert {parameter.device.type for parameter in network.parameters()} == {"meta"}
+
+
+@pytest.mark.parametrize("cuda", [False, True])
+def test_training_takes_no_other_gpu_than_cudas(monkeypatch, cuda):
+    asked = []
+    monkeypatch.setattr(run, "has_cupy_gpu", cuda)
+    monkeypatch.setattr(run, "prefer_gpu", lambda: asked.append(True))
+    run.prefer_cuda()
+    assert bool(asked) == cuda
 
 
 class NoDoubles(TorchDispatchMode):

@@ -7,16 +7,15 @@ import shutil
 import subprocess
 import sys
 
+import psutil
 import pytest
 import safetensors.torch
 import spacy
 from conftest import ROOT, STORY, texts, with_component
-from huggingface_hub.errors import LocalEntryNotFoundError
 
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.neutral import NeutralPronouns
 from spacy_acncr.files import replacing
-from spacy_acncr.neural.encoder import loading
 from spacy_acncr.rules.constraints import NO_CONSTRAINTS
 from spacy_acncr.storage import FORMAT_VERSION, PRETRAINED
 
@@ -65,25 +64,16 @@ def test_a_moved_pipeline_loads_offline(nlp, saved, tmp_path):
     assert (done.stdout, done.stderr) == (f"{nlp(STORY)._.coref}\n", "")
 
 
+def test_a_loaded_pipeline_keeps_none_of_its_files_mapped(saved):
+    nlp = spacy.load(saved)
+    assert texts(nlp(STORY))
+    assert not [m.path for m in psutil.Process().memory_maps() if m.path.startswith(str(saved))]
+
+
 def test_an_unreachable_hub_is_a_clear_error(tmp_path):
     done = offline("import spacy; spacy.blank('en').add_pipe('acncr').load()", tmp_path)
     assert "OSError: Cannot load the encoder 'FacebookAI/roberta-base'" in done.stderr
     assert "name a folder" in done.stderr
-
-
-def test_the_encoder_is_fetched_at_its_revision_unless_a_mirror_lacks_that(monkeypatch, tmp_path):
-    name, asked = "FacebookAI/roberta-base", []
-
-    def download(model, file, revision):
-        asked.append(revision)
-        if len(asked) > 4:
-            raise LocalEntryNotFoundError("no such revision")
-        return str(tmp_path / file)
-
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, revision: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    assert [loading._from_hub(name), loading._from_hub(name)] == [str(tmp_path), name]
-    assert set(asked) == {loading.REVISIONS[name]}
 
 
 def test_the_encoder_may_be_a_folder_but_not_another_model(nlp, saved):

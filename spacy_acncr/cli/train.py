@@ -9,7 +9,6 @@ from typing import Annotated, Any
 import spacy
 import typer
 from spacy.tokens import DocBin
-from thinc.api import prefer_gpu
 from tqdm import tqdm
 
 from .. import storage
@@ -20,7 +19,7 @@ from ..formats.streams import name_of, write_chunks
 from ..neural.weights import COMPONENT
 from ..training.checkpoint import Progress
 from ..training.config_parts import shipped_config
-from ..training.run import Run
+from ..training.run import Run, prefer_cuda
 from .common import Encoding, Faults, Model, read_corpus
 
 _EVALUATIONS, _WARM_UP = 4, 0.15
@@ -84,7 +83,7 @@ def train(
     if progress.finished and not (work / "best").exists():
         progress = Progress(progress.run)
     if not progress.finished:
-        prefer_gpu()
+        prefer_cuda()
         _train(Run(config, work / "checkpoint", progress), progress, steps, work / "best")
     with storage.saving(output, COMPONENT) as folder:
         shutil.copytree(work / "best", folder, dirs_exist_ok=True)

@@ -1,12 +1,12 @@
 """From a Text to scored candidates: token vectors → mentions → pair scores."""
 
+import pickle
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from thinc.util import get_torch_default_device
 from torch import Tensor, nn
 
 from ..doc.text import Bounds, Ints, Text
@@ -71,7 +71,13 @@ class Network(nn.Module):
         self.pairs = PairScorer(settings, PAIR_SIZES, len(genres) + 1)
         self.policy = Policy(settings)
         self.calibration: list[float] | None = None
-        self.to(get_torch_default_device())
+
+    def __getstate__(self) -> Any:
+        """As bytes: multiprocessing would pass each tensor as an open file, and run out of them."""
+        return pickle.dumps(super().__getstate__())
+
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(pickle.loads(state))
 
     def tensor(self, array: object) -> Tensor:
         return torch.as_tensor(np.ascontiguousarray(array), device=self.encoder.standard.device)

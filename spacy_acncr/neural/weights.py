@@ -77,6 +77,7 @@ def load_network(
     config: Mapping[str, Any],
     *,
     int8: bool,
+    device: torch.device,
     reuse: Reuse | None = None,
 ) -> Network:
     """Build the network that was saved, or with `reuse` one to train on from it.
@@ -104,7 +105,7 @@ def load_network(
             parameter.data.copy_(tensors[name])
     if reuse is not Reuse.ENCODER:
         network.calibration = meta.get("calibration")
-    return network.eval()
+    return network.to(device).eval()
 
 
 def contradiction(

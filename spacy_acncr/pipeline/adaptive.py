@@ -61,7 +61,7 @@ class AdaptiveResolver(CorefPipe):
 
     @property
     def weights(self) -> dict[str, float]:
-        self.load()
+        self._loaded()
         if self._weights is None:
             assert self._perceptron is not None
             self._weights = self._perceptron.averaged()

@@ -28,7 +28,7 @@ from ..doc.clusters import (
 from ..doc.reading import read_text
 from ..doc.text import Bounds, Text
 from ..english.foreign import is_foreign
-from ..english.knowledge import Knowledge
+from ..english.knowledge import Knowledge, bundled_lexicon
 from ..english.transcripts import add_labels, find_turns
 from ..files import read_folder, write_folder
 from ..rules.constraints import NO_CONSTRAINTS, Constraints
@@ -101,7 +101,12 @@ class CorefPipe(TrainablePipe):
         raise NotImplementedError
 
     def load(self) -> Self:
-        """Load the `pretrained` weights now, if there are none yet, and not on first use."""
+        """Do now what the first text would otherwise wait for."""
+        bundled_lexicon()  # the views' own
+        return self._loaded()
+
+    def _loaded(self) -> Self:
+        """Load the `pretrained` weights, if there are none yet."""
         if self._knowledge is None:
             if self.pretrained is None:
                 raise ValueError(f"{self.name} has no weights: train it, or set `pretrained`.")
@@ -112,7 +117,7 @@ class CorefPipe(TrainablePipe):
 
     @property
     def knowledge(self) -> Knowledge:
-        self.load()
+        self._loaded()
         assert self._knowledge is not None
         return self._knowledge
 
@@ -155,7 +160,7 @@ class CorefPipe(TrainablePipe):
         return [self._predict_one(doc) for doc in docs]
 
     def _predict_one(self, doc: Doc) -> Prediction:
-        self.load()
+        self._loaded()
         text, given = self._read(doc)
         if not len(text) or given == {}:
             return Prediction([], {})
@@ -217,7 +222,7 @@ class CorefPipe(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         if any(len(example.predicted) for example in examples):
             texts, golds = zip(*(self._gold.read(eg, self._nlp) for eg in examples), strict=True)
-            self.load()
+            self._loaded()
             losses[self.name] += self._learn([eg.predicted for eg in examples], texts, golds)
         if sgd not in (None, False):
             self.finish_update(sgd)

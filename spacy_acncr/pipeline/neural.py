@@ -15,6 +15,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_get_examples
 from spacy.util import registry
 from thinc.api import Model, Optimizer
+from thinc.util import get_torch_default_device
 
 from .. import storage
 from ..doc.clusters import DEFAULT_PREFIX, Prediction
@@ -106,6 +107,8 @@ class ActorCriticResolver(CorefPipe):
         self._warned = False
         self._made_in = os.getpid()
         self._untrained = False
+        # thinc keeps the device for each thread, and another thread may load the weights.
+        self._device = get_torch_default_device()
 
     @property
     def network(self) -> Network:
@@ -122,10 +125,14 @@ class ActorCriticResolver(CorefPipe):
         return here != _IMPORTED_IN or (here != self._made_in and parent_process() is not None)
 
     def load(self) -> Self:
+        super().load().network.encoder.prepare()
+        return self
+
+    def _loaded(self) -> Self:
         if self._in_worker():
             # Workers share the cores, and a forked one hangs in the threads that it inherited.
             torch.set_num_threads(1)
-        return super().load()
+        return super()._loaded()
 
     def _without_parse(self) -> None:
         if not self._warned:
@@ -154,7 +161,7 @@ class ActorCriticResolver(CorefPipe):
 
     def explain(self, span: Span) -> list[Explanation]:
         """The candidate antecedents of a span, best first. This reads the whole Doc again."""
-        text, given = self.load()._read(span.doc)
+        text, given = self._loaded()._read(span.doc)
         bounds = text.locate(span)
         if bounds is None:
             raise ValueError("Cannot explain a span that has no words.")
@@ -228,7 +235,7 @@ class ActorCriticResolver(CorefPipe):
             encoder = SharedEncoder(sample[0].vectors.shape[1], settings.window)
         else:
             encoder = EmbeddedEncoder(settings, Source(settings.encoder), int8=self._int8)
-        self.model.attrs["network"] = Network(settings, genres, encoder).eval()
+        self.model.attrs["network"] = Network(settings, genres, encoder).to(self._device).eval()
         self._knowledge = Knowledge.load(lm=self.lm)
         encoder.standardise(sample)
         if self._teacher:
@@ -236,7 +243,7 @@ class ActorCriticResolver(CorefPipe):
 
     @property
     def _int8(self) -> bool:
-        return self.precision == "int8"
+        return self.precision == "int8" and self._device.type == "cpu"
 
     @cached_property
     def _teacher(self) -> Network | None:
@@ -244,7 +251,7 @@ class ActorCriticResolver(CorefPipe):
             return None
         folder = storage.find_weights(self.objective.teacher, self.component)
         meta = storage.check(folder, self.component)
-        return weights.load_network(folder, meta, {}, int8=self._int8)
+        return weights.load_network(folder, meta, {}, int8=self._int8, device=self._device)
 
     def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
         self._untrained = False
@@ -265,7 +272,7 @@ class ActorCriticResolver(CorefPipe):
         return learn_from_gold(*inputs, gold, self.objective, self.linker, self.constraints)
 
     def finish_update(self, sgd: Optimizer) -> None:
-        apply_gradients(self.load().model, sgd, self.objective.encoder_lr_scale)
+        apply_gradients(self._loaded().model, sgd, self.objective.encoder_lr_scale)
 
     def use_params(self, params: dict) -> Iterator[None]:  # type: ignore[override]
         """A generator and no context manager, since that is what `Language.use_params` calls."""
@@ -281,7 +288,8 @@ class ActorCriticResolver(CorefPipe):
                 else f"The weights in {folder} listen to a transformer. Load their whole pipeline."
             )
         config = self.model.attrs["config"]
-        network = weights.load_network(folder, meta, config, int8=self._int8, **options)
+        options |= {"int8": self._int8, "device": self._device}
+        network = weights.load_network(folder, meta, config, **options)
         if self._tok2vec:
             listener.from_bytes(self._tok2vec, (folder / _TOK2VEC).read_bytes())
         self.model.attrs["network"], self._untrained = network, meta.get("untrained", False)

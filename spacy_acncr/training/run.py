@@ -17,6 +17,7 @@ from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
 from spacy.util import load_config, registry, resolve_dot_names
 from thinc.api import Config, fix_random_seed, prefer_gpu
+from thinc.compat import has_cupy_gpu
 
 from ..files import replacing
 from . import checkpoint
@@ -101,6 +102,12 @@ class Run:
                 save("best")
 
 
+def prefer_cuda() -> None:
+    """thinc's `prefer_gpu` would also take Apple's MPS, on which training is untested."""
+    if has_cupy_gpu:
+        prefer_gpu()
+
+
 def train(config: Config, output: Path) -> None:
     """Train, leaving `output/model-best` and `output/model-last`."""
     folder = output / "checkpoint"
@@ -131,6 +138,6 @@ def train(config: Config, output: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    prefer_gpu()
+    prefer_cuda()
     overrides = parse_config_overrides(sys.argv[3:])
     train(load_config(sys.argv[1], overrides=overrides), Path(sys.argv[2]))

@@ -37,5 +37,8 @@ class Encoder(nn.Module):
             spread, self.standard[0] = torch.std_mean(torch.cat(windows), 0)
             self.standard[1] = _SPREAD / spread.clamp(min=0.01)
 
+    def prepare(self) -> None:
+        """Do now what the first text would otherwise wait for."""
+
     def weights_changed(self) -> None:
         """Drop what was derived from the trained weights."""

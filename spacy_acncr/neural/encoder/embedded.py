@@ -22,13 +22,14 @@ class EmbeddedEncoder(Encoder):
     """The lower layers of a BERT-like model. Only the top `tuned_layers` ever change.
 
     Each window goes through alone and unpadded, so no result depends on a batch. With `int8`,
-    layers that are not learning run in int8, if they are on a CPU. With `autocast` set, those
+    which needs a CPU, layers that are not learning run in int8. With `autocast` set, those
     that are learning there multiply in bfloat16.
     """
 
     def __init__(self, settings: Settings, source: Source, *, int8: bool) -> None:
         tokenizer, model = load_encoder(source, settings.layers)
-        limit = min(tokenizer.model_max_length, model.config.max_position_embeddings)
+        skipped = getattr(model.embeddings, "padding_idx", -1) + 1  # RoBERTa's first positions
+        limit = min(tokenizer.model_max_length, model.config.max_position_embeddings - skipped)
         if settings.window > limit:
             raise ValueError(
                 f"window is {settings.window}, but {source.name} reads {limit} at most."
@@ -44,9 +45,13 @@ class EmbeddedEncoder(Encoder):
         self._caches: dict[int, Path] = {}
         self.int8: Int8Layers | None = None
         typical = encode(tokenizer, TYPICAL_TEXT).ids
-        if int8 and model.device.type == "cpu" and model.config.hidden_act == "gelu":
+        if int8 and model.config.hidden_act == "gelu":
             framed = [tokenizer.cls_token_id, *typical, tokenizer.sep_token_id]
             self.int8 = Int8Layers(model, framed[: settings.window - 2])
+
+    def prepare(self) -> None:
+        if self.int8:
+            self.int8.session(len(self.model.encoder.layer))
 
     def weights_changed(self) -> None:
         self._caches = {count: path for count, path in self._caches.items() if count <= self._fixed}

@@ -1,22 +1,22 @@
 """Loading a published transformer and its tokenizer, from the hub or a folder."""
 
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
-from .bert import WEIGHTS, Bert
+from .bert import Bert
+from .hub import fetch
 
-REVISIONS = {
-    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
-    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-}
-"""The commits of the encoders that the bundled weights were trained on."""
-_FILES = ("config.json", "tokenizer.json", WEIGHTS)
-_ALL_FILES = ("tokenizer_config.json", *_FILES)
+_FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "electra", "ernie", "data2vec-text")
+"""Their layers are BERT's, and run one by one. Others need masks or positions passed along."""
+
+
+class UnsupportedEncoder(ValueError):
+    pass
 
 
 class Source(NamedTuple):
@@ -42,68 +42,68 @@ def quietly() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-class _CompleteModel:
-    """Stands for AutoModel, which fills missing weights with random numbers."""
+def _filled(folder: Path, config: Any) -> Any:
+    if Bert.fits(config) and (own := Bert(config)).fill(folder):
+        return own
+    from transformers import AutoModel
 
-    @staticmethod
-    def from_pretrained(name: str, *, config: Any) -> Any:
-        if Bert.fits(config) and (own := Bert(config)).fill(Path(name)):
-            return own.eval()
-        from transformers import AutoModel
-
-        model, report = AutoModel.from_pretrained(
-            name, output_loading_info=True, dtype=torch.float32, config=config
-        )
-        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-            raise ValueError(f"it has no weights for {missing[0]}")
-        return model
+    model, report = AutoModel.from_pretrained(
+        folder, output_loading_info=True, dtype=torch.float32, config=config
+    )
+    # Those would be random numbers.
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise ValueError(f"it has no weights for {missing[0]}")
+    return model
 
 
-class _EmptyModel:
-    @staticmethod
-    def from_pretrained(name: str, *, config: Any) -> Any:
-        if Bert.fits(config):
-            return Bert(config).allocate().eval()
-        from transformers import AutoModel
+def _empty(config: Any) -> Any:
+    if Bert.fits(config):
+        return Bert(config).allocate()
+    from transformers import AutoModel
 
-        return AutoModel.from_config(config, dtype=torch.float32)
+    return AutoModel.from_config(config, dtype=torch.float32)
 
 
-def _from_hub(name: str) -> str:
-    """The folder of a downloaded model, which needs no request to the hub; or else its name."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
-
-    revision = REVISIONS.get(name)
-    cached = [try_to_load_from_cache(name, file, revision=revision) for file in _FILES]
-    if all(isinstance(path, str) for path in cached):
-        return str(Path(str(cached[0])).parent)
-    # A mirror may hold only the latest revision. The weights' checksum tells if that will do.
-    with suppress(HfHubHTTPError, LocalEntryNotFoundError):
-        if revision:
-            paths = [hf_hub_download(name, file, revision=revision) for file in _ALL_FILES]
-            return str(Path(paths[0]).parent)
-    return name
+def _check_family(folder: Path) -> None:
+    config = json.loads((folder / "config.json").read_bytes())
+    if (
+        config.get("model_type") not in _FAMILIES
+        or config.get("position_embedding_type", "absolute") != "absolute"
+        or config.get("embedding_size") not in (None, config.get("hidden_size"))
+        or config.get("is_decoder")
+    ):
+        raise UnsupportedEncoder(config.get("model_type"))
 
 
 def load_encoder(origin: Source, layers: int) -> tuple[Any, Any]:
-    """The tokenizer, and the model cut to its first `layers`."""
-    from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
+    """The tokenizer, and the model cut to its first `layers`, on the CPU."""
+    from transformers import AutoConfig, AutoTokenizer
 
-    source, builder = origin.name, _CompleteModel if origin.has_weights else _EmptyModel
-    config = {"num_hidden_layers": layers, "attention_probs_dropout_prob": 0.0}
+    source, is_folder = origin.name, Path(origin.name).is_dir()
     try:
-        folder = source if Path(source).is_dir() else _from_hub(source)
+        folder = Path(source) if is_folder else fetch(source, _check_family)
+        _check_family(folder)
         with quietly():
-            loaded = huggingface_from_pretrained(folder, {}, config, model_cls=builder)
+            tokenizer = AutoTokenizer.from_pretrained(folder)
+            config = AutoConfig.from_pretrained(
+                folder, num_hidden_layers=layers, attention_probs_dropout_prob=0.0
+            )
+            model = _filled(folder, config) if origin.has_weights else _empty(config)
+    except UnsupportedEncoder as error:
+        raise ValueError(
+            f"The encoder {source!r} is a {error} model that acncr cannot run. It needs BERT's own "
+            f"layers and positions, as in the families {', '.join(_FAMILIES)}. Any other can "
+            "serve through a listener: see configs/transformer.cfg."
+        ) from None
     except Exception as error:  # transformers, the hub and safetensors share no base class
         raise OSError(
             f"Cannot load the encoder {source!r}: {error}\nAn encoder is downloaded from "
             "huggingface.co on first use. Without a connection, name a folder that holds a "
             'copy: config={"model": {"encoder": "/path/to/folder"}}.'
         ) from error
-    model: Any = loaded.transformer
-    if not hasattr(getattr(model, "encoder", None), "layer"):
-        raise ValueError(f"The encoder {source!r} is not of the BERT or RoBERTa family.")
     model.pooler = None
-    return loaded.tokenizer, model
+    if is_folder and origin.has_weights:
+        # The weights are mapped from their file, and Windows would not let a save replace that.
+        for parameter in model.parameters():
+            parameter.data = parameter.data.clone()
+    return tokenizer, model.eval()

@@ -3,6 +3,8 @@
 ONNX is imported on first use, since spaCy imports this package in every program.
 """
 
+import ctypes
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +15,7 @@ from torch import Tensor
 INPUT = "input"
 _RUNTIME = "com.microsoft"
 _RUNTIME_OPS = ("DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu")
+_KEEP_FOR_EVER = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))
 _LEVELS = 64
 """Weights use 7 bits: with 8, sums overflow on processors without VNNI."""
 
@@ -88,8 +91,13 @@ class Session:
     """A graph that runs on as many threads as torch had when it was made."""
 
     def __init__(self, model: bytes, keep_memory: bool) -> None:
+        # Its official builds report to Microsoft and store a device id, unless they find this
+        # on import. The call is for older builds, and for a program that imported it first.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()
+        self._process = os.getpid()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         # Idle threads must not spin while torch's are at work.
@@ -98,6 +106,11 @@ class Session:
         options.enable_cpu_mem_arena = keep_memory
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+    def __del__(self, process: Any = os.getpid, keep: Any = _KEEP_FOR_EVER) -> None:
+        """A forked child must never free it: that waits for threads which only the parent has."""
+        if "_session" in vars(self) and process() != self._process:
+            keep(self._session)
 
     def __call__(self, x: Tensor) -> Tensor:
         array = np.ascontiguousarray(x.detach().numpy())
