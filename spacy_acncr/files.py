@@ -1,5 +1,6 @@
 """Writing files and folders whole or not at all."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -7,10 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def check_local(path: Path) -> Path:
+    """A Path makes of "s3://bucket/x" the folder "s3:"."""
+    if len(path.parts) > 1 and re.fullmatch(r"[A-Za-z][\w+.-]+:", path.parts[0]):
+        address = f"{path.parts[0]}//{'/'.join(path.parts[1:])}"
+        raise ValueError(f"{address} is an address. Name a local path, such as that of a mount.")
+    return path
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder that replaces `path` if the block succeeds."""
-    path = path.resolve()
+    path = check_local(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".acncr-") as folder:
         scratch = Path(folder, "new", path.name)

@@ -12,7 +12,8 @@ class BatchResolver:
     """For `Dataset.map_batches`: each actor loads the model once.
 
     It adds the columns `resolved`, `clusters`, `scores` and `error`. A bad record has its
-    reason in `error` and null in the others. `options` are those of `acncr resolve`.
+    reason in `error` and null in the others; a skipped one has both. `options` are those of
+    `acncr resolve`.
     """
 
     def __init__(self, field: str = "text", **options: Any) -> None:
@@ -30,9 +31,10 @@ class BatchResolver:
         rows = []
         for text in table[self._field]:
             try:
-                rows.append([*job.fields(check_text(text.as_py(), self._field)).values(), None])
-            except Exception as error:  # one record must not stop a job of days
-                rows.append([*[None] * len(job.added), str(error) or repr(error)])
+                fields, problem = job.attempt(check_text(text.as_py(), self._field), job.fields)
+            except ValueError as error:
+                fields, problem = None, str(error)
+            rows.append([*(fields or dict.fromkeys(job.added)).values(), problem])
         for i, (name, kind) in enumerate(
             zip(names, (*map(added_type, job.added), pa.string()), strict=True)
         ):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .files import write_folder
+from .files import check_local, write_folder
 
 PRETRAINED = Path(__file__).parent / "pretrained"
 FORMAT_VERSION = 4
@@ -55,6 +55,7 @@ def save(folder: Path, component: str, meta: Mapping[str, Any], files: Mapping[s
 @contextmanager
 def saving(folder: Path, component: str) -> Iterator[Path]:
     """Yield a scratch folder whose files replace this component's in `folder`, and no others."""
+    check_local(folder)
     with tempfile.TemporaryDirectory(dir=_existing_parent(folder), prefix=".acncr-") as name:
         scratch = Path(name)
         yield scratch
@@ -84,7 +85,7 @@ def _names(meta: Mapping[str, Any]) -> list[str]:
 
 
 def check_exportable(folder: Path, component: str) -> None:
-    if folder.exists() and any(folder.iterdir()) and not holds(folder, component):
+    if check_local(folder).exists() and any(folder.iterdir()) and not holds(folder, component):
         raise FileExistsError(f"{folder} has files, and is not an earlier export to replace.")
 
 

@@ -84,6 +84,7 @@ def paths(tmp_path_factory):
 def in_a_scratch_folder(tmp_path, monkeypatch, adaptive):
     """The command then takes the adaptive resolver, which is loaded already."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(adaptive.get_pipe("acncr_adaptive"), "warns", False)
     monkeypatch.setattr("spacy_acncr.batch.jobs._mend_tokenizer", lambda tokenizer: None)
     monkeypatch.setattr("spacy_acncr.batch.jobs.load_pipeline", lambda model: adaptive)
 

@@ -62,3 +62,12 @@ def test_the_cuts_lose_nothing_and_keep_to_the_size(parser, text, size):
     cuts = list(cut_up(parser(text), size))
     assert all(0 < end - start <= size for start, end in cuts)
     assert "".join("".join(text[a:b] for a, b in cuts).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("mention", "name"),
+    [("J. R. Hallam", "J. R. Hallam"), ("Dr. J. Hallam Jr.", "J. Hallam Jr.")],
+)
+def test_a_name_may_start_with_an_initial(parser, mention, name):
+    doc = marked(parser, f"[{mention}]1 wrote a play. [He]1 directed it too.")
+    assert doc._.coref.clusters[0].name == name

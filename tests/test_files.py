@@ -7,8 +7,11 @@ import io
 import json
 import lzma
 import os
+import re
+import signal
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 from unicodedata import normalize
 
@@ -18,15 +21,18 @@ import pyarrow.parquet as pq
 import pytest
 import spacy
 from conftest import acncr
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from spacy_acncr.batch import shards
-from spacy_acncr.batch.jobs import _mend_tokenizer
+from spacy_acncr.batch.jobs import Job, _mend_tokenizer
+from spacy_acncr.batch.texts import read_rows
+from spacy_acncr.cli.common import expand
 from spacy_acncr.doc.reading import read_text
 from spacy_acncr.english.lm import LanguageModel
 from spacy_acncr.formats.json_objects import objects
 from spacy_acncr.formats.records import fail
+from spacy_acncr.formats.streams import write_chunks, zstd
 from spacy_acncr.formats.tables import Sheet, read_table
 
 pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
@@ -59,16 +65,19 @@ def test_an_output_that_is_an_input_is_refused(arguments):
     assert Path("d/a.jsonl").read_text() == RECORD
 
 
-def test_workers_end_with_a_parent_that_is_killed():
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_workers_end_with_a_parent_that_is_killed_or_interrupted(stop):
     code = (
-        "import time; from spacy_acncr.batch.workers import in_workers\n"
-        "for _ in in_workers(time.sleep, [0, 600, 600], 2): print(flush=True)"
+        "import signal, time; from spacy_acncr.batch.workers import mapping\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "with mapping(time.sleep, 2) as each:\n"
+        "    for _ in each([0, 6000, 6000]): print(flush=True)"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
         children = psutil.Process(parent.pid).children()
-        parent.kill()
-        assert children and parent.stdout.read() == b""  # they hold the pipe while they live
+        parent.send_signal(stop)
+        assert children and parent.communicate(timeout=200)[0] == b""  # they hold the pipe
 
 
 @pytest.mark.parametrize(
@@ -111,9 +120,24 @@ def test_a_bad_table_names_the_place(content, message):
     assert result.exit_code == 1 and message in result.stderr and not Path("b.csv").exists()
 
 
-def test_a_tsv_file_without_quoting():
-    table = read_table('id\ttext\n1\t"Go," he said.\n', "a", "text", tabs=True)
-    assert table.rows == [(2, ["1", '"Go," he said.'])]
+def table_of(text, *, tabs):
+    return read_table(lambda: io.StringIO(text, newline=""), "a", "text", tabs=tabs)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ['"Go," he said.'],
+        ['"Ravi left.', "Ana came.", 'So, it is over."'],
+        ['"Hello"', 'Ravi said "hi".'],
+        ['"Well, hello"', 'A 12" disc.'],
+        ['"Hello"'],
+    ],
+)
+def test_a_tsv_file_without_quoting_keeps_its_rows_and_marks(cells):
+    Path("a.tsv").write_text("id\ttext\n" + "".join(f"1\t{cell}\n" for cell in cells))
+    lines = acncr("resolve", "a.tsv").stdout.splitlines()
+    assert lines[1:] == [f"1\t{cell}\t{cell}" for cell in cells]
 
 
 CELLS = st.lists(st.text('a ,;\t"\r\né', max_size=5), min_size=2, max_size=2)
@@ -122,8 +146,119 @@ CELLS = st.lists(st.text('a ,;\t"\r\né', max_size=5), min_size=2, max_size=2)
 @given(st.lists(CELLS, max_size=4), st.sampled_from(",;\t"))
 def test_we_read_the_tables_that_we_write(rows, delimiter):
     sheet, tabs = Sheet(("id",), delimiter), delimiter == "\t"
-    text = sheet.heading(["text"], tabs=tabs) + "".join(sheet.line(r, tabs=tabs) for r in rows)
-    assert [row for _, row in read_table(text, "a", "text", tabs=tabs).rows] == rows
+    lines = [sheet.line(row, tabs=tabs) for row in rows]
+    # A row whose lines each have one tab is also several rows of a file without quoting.
+    parts = [re.findall(r"[^\r\n]+", line) for line in lines]
+    assume(not tabs or all(len(p) < 2 or {x.count("\t") for x in p} != {1} for p in parts))
+    text = sheet.heading(["text"], tabs=tabs) + "".join(lines)
+    assert [row for _, row in table_of(text, tabs=tabs).rows] == rows
+
+
+@pytest.mark.parametrize(
+    "top",
+    ["Feedback\n\nid,text", 'The "best",\n,\nid,text', "\ufeffMay; 2020\nid,text", "ID,Text"],
+)
+def test_a_title_or_another_letter_case_changes_no_result(top):
+    Path("clean.csv").write_text(f"id,text\n7,{TEXT}\n")
+    Path("a.csv").write_text(f"{top}\n7,{TEXT}\n", encoding="utf-8")
+    assert acncr("resolve", "a.csv", "-f", "conll").stdout.startswith("#begin document (7)")
+    assert acncr("resolve", "clean.csv", "a.csv").stdout.splitlines() == [
+        "id,text,resolved",
+        *[f"7,{TEXT},{RESOLVED}"] * 2,
+    ]
+    acncr("resolve", "a.csv", "-o", "b.jsonl")
+    assert acncr("convert", "b.jsonl", "b.spacy").exit_code == 0
+
+
+def test_a_cell_is_not_taken_for_the_header():
+    with pytest.raises(ValueError, match="a:1: the first row should name"):
+        table_of("kind,body\ntext,Hello\n", tabs=False)
+
+
+@given(st.lists(st.sampled_from(["a", "a_2", "a_3", "a_2_2", "", "_2"]), max_size=6))
+def test_every_cell_has_a_key_of_its_own(names):
+    Path("a.csv").write_text(",".join([*names, "text"]) + "\n" + "1," * len(names) + "x\n")
+    (row,) = read_rows(Path("a.csv"), "utf-8", "text", [], fail)[1]
+    assert list(json.loads(row.record).values()) == [*"1" * len(names), "x"]
+
+
+@pytest.mark.parametrize("name", ["A.jsonl.GZ", "a.JSONL.zst"])
+def test_a_compressed_file_by_its_ending_in_any_case(name):
+    write_chunks([json.dumps({"text": TEXT})], Path(name))
+    assert not Path(name).read_bytes().startswith(b"{")
+    assert acncr("resolve", name).stdout == RESOLVED + "\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "filler", "after", "kept"),
+    [
+        ("a.jsonl", '{"text": "a"}\n{"text": "', "x", '"}\n{"text": "b"}\n', 2),
+        ("a.json", '[{"text": "a"},\n{"text": "', "x", '"}]', 1),
+        ("a.csv", 'text\n"', "x", '"\n', 0),
+        ("a.csv", 'text\n"', "x" * 99 + "\n", '"\n', 0),
+    ],
+)
+def test_a_huge_record_is_refused_without_being_held(name, before, filler, after, kept):
+    block = (filler * (10**7 // len(filler))).encode()
+    Path(f"{name}.gz").write_bytes(
+        gzip.compress(before.encode()) + gzip.compress(block) * 30 + gzip.compress(after.encode())
+    )
+    tracemalloc.start()
+    result = acncr("resolve", f"{name}.gz", "-f", "jsonl")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.stderr.startswith(f"acncr: {name}.gz:2: the record is over the limit")
+    assert (result.exit_code, len(result.stdout.splitlines())) == (1, kept)
+    assert peak < 30 * len(block)
+
+
+def test_an_array_on_one_line_may_be_longer_than_a_record(monkeypatch):
+    monkeypatch.setattr("spacy_acncr.formats.streams._PIECE", 7)
+    monkeypatch.setattr("spacy_acncr.formats.json_objects.LONGEST_RECORD", 40)
+    Path("a.json").write_text(json.dumps([{"text": TEXT}] * 9))
+    assert acncr("resolve", "a.json").stdout == f"{RESOLVED}\n" * 9
+
+
+@pytest.mark.parametrize(
+    "command", ["resolve a.txt -o", "resolve --ray a.txt -o", "convert --to conll a.txt", "resolve"]
+)
+def test_an_address_is_refused(command):
+    Path("a.txt").write_text(TEXT)
+    result = acncr(*command.split(), "s3://bucket/x")
+    assert result.exit_code == 2 and "s3://bucket/x is an address" in result.stderr
+    assert os.listdir() == ["a.txt"]
+
+
+def test_a_record_that_fails_is_reported_with_its_place_and_the_rest_written(monkeypatch):
+    monkeypatch.setattr(Job, "rewrite", lambda job, coref: str(1 // len(coref.clusters)))
+    Path("a.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in (TEXT, "No.", TEXT)))
+    result = acncr("resolve", "a.jsonl", "--entities", "-o", "b.jsonl")
+    assert result.exit_code == 1 and result.stderr.startswith("acncr: a.jsonl:2: cannot be")
+    assert len(Path("b.jsonl").read_text().splitlines()) == 2
+
+
+def test_every_skipped_record_is_reported_and_written():
+    text = "Der Hund lief in den Garten, und er hat sich nicht versteckt."
+    Path("a.csv").write_text(f'text\n"{text}"\n{TEXT}\n"{text}"\n')
+    result = acncr("resolve", "a.csv", "-f", "text")
+    assert (result.exit_code, result.stdout.splitlines()) == (0, [text, RESOLVED, text])
+    notice = "acncr: a.csv:{}: left as it is: it is not English"
+    assert result.stderr.splitlines() == [notice.format(2), notice.format(4)]
+
+
+def test_a_table_as_spark_writes_it():
+    views = pa.array([[("k", "v")]], pa.map_(pa.string_view(), pa.string_view()))
+    for folder in ("year=2020/zip=007", "year=2021/zip=a%2Fb", "_temporary/0/year=2021/zip=1"):
+        Path("t", folder).mkdir(parents=True)
+        pq.write_table(pa.table({"text": [TEXT], "m": views}), Path("t", folder, "a.parquet"))
+    paths = expand([Path("t")], bool, fail)
+    reader = shards.Reader("text", "utf-8", [], shards.numbered(paths))
+    rows = [row for path in paths for row in reader.rows(path, fail)]
+    assert [row.record.to_pylist()[0] for row in rows] == [
+        {"text": TEXT, "m": [("k", "v")], "year": year, "zip": code}
+        for year, code in ((2020, "007"), (2021, "a/b"))
+    ]
+    assert reader.columns(paths[1]) == shards.columns_like(rows[0])
 
 
 def test_a_json_array_is_read_as_records():
@@ -152,6 +287,12 @@ def test_an_array_holds_what_its_lines_would(records, indent):
         ("a", b"%PDF-1.7\n\xe2\xe3", "PDF"),
         ("a.docx", b"PK\x03\x04\0", "Word"),
         ("a.xlsx", b"PK\x03\x04\0", "Excel"),
+        ("a.py", b"for x in it: pass", "source code"),
+        ("run", b"#!/bin/sh\necho it", "source code"),
+        ("a.YML", b"lang: he", "YAML"),
+        ("Dockerfile", b"FROM it", "a configuration"),
+        ("a.eml", b"Subject: it\n\nHe left.", "a mail with its envelope"),
+        ("a.conllu", b"# text = He left.", "a corpus"),
     ],
 )
 def test_other_kinds_of_file_are_refused_by_name(name, content, kind):
@@ -160,8 +301,10 @@ def test_other_kinds_of_file_are_refused_by_name(name, content, kind):
     assert (result.exit_code, result.stdout) == (1, "") and f"this is {kind}," in result.stderr
 
 
-@pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("xz", lzma), ("bz2", bz2)])
-@pytest.mark.parametrize("damage", [lambda b: b[:40], lambda b: b[:30] + b"\xff" * 9 + b[39:]])
+@pytest.mark.parametrize(
+    ("ending", "module"), [("gz", gzip), ("xz", lzma), ("bz2", bz2), ("zst", zstd)]
+)
+@pytest.mark.parametrize("damage", [lambda b: b[:40], lambda b: b[:6] + b"\xff" * 33 + b[39:]])
 def test_a_damaged_archive_is_reported_and_the_rest_resolved(ending, module, damage):
     Path(f"a.txt.{ending}").write_bytes(damage(module.compress(str(list(range(999))).encode())))
     Path("b.txt").write_text(TEXT)

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -6,6 +7,7 @@ import udapi
 from conftest import ROOT, acncr, marked, texts
 from hypothesis import given
 from hypothesis import strategies as st
+from udtools import Validator
 
 from spacy_acncr.doc.clusters import drop_crossing, read_clusters
 from spacy_acncr.formats import Format, read_docs, write_docs
@@ -60,6 +62,31 @@ def test_udapi_reads_our_conllu(tmp_path):
     entities = udapi.Document(str(tmp_path / "out.conllu")).coref_entities
     found = [sorted(" ".join(w.form for w in m.words) for m in e.mentions) for e in entities]
     assert sorted(found) == sorted(sorted(cluster) for doc in docs for cluster in texts(doc))
+
+
+@given(st.lists(records(), min_size=1, max_size=3))
+def test_uds_validator_passes_our_conllu(tmp_path_factory, originals):
+    path = tmp_path_factory.getbasetemp() / "valid.conllu"
+    for number, record in enumerate(originals):
+        record.id, seen = f"folder/a b{number}.txt", set()
+        record.clusters = [
+            [m for m in c if not (m in seen or seen.add(m))] for c in record.clusters
+        ]
+    write_chunks(write_docs([record.to_doc(VOCAB) for record in originals], Format.CONLLU), path)
+    report = io.StringIO()
+    state = Validator(lang="ud", level=2, check_coref=True, output=report).validate_files(
+        [str(path)]
+    )
+    assert state.passed(), report.getvalue()
+    assert len(udapi.Document(str(path)).bundles) == path.read_text("utf-8").count("# sent_id")
+
+
+def test_mentions_of_one_cluster_that_share_an_edge_word(tmp_path):
+    doc = Record("a", list("abc"), speakers=[""] * 3, clusters=[[(0, 2), (1, 3)]]).to_doc(VOCAB)
+    with pytest.raises(ValueError, match="cross at word 2"):
+        list(write_docs([doc], Format.CONLL))
+    write_chunks(write_docs([doc], Format.CONLLU), tmp_path / "a")
+    assert read_clusters(read(tmp_path / "a", Format.CONLLU)[0]) == [[(0, 2), (1, 3)]]
 
 
 def conllu(*rows):
@@ -223,3 +250,10 @@ def test_conll_parts_pair_with_e2e_corefs_keys(tmp_path):
     for pair in (("a.conll", "b.jsonl"), ("b.jsonl", "a.conll")):
         result = acncr("score", *(tmp_path / name for name in pair), "--json")
         assert json.loads(result.stdout)["CoNLL"]["f"] == 1
+
+
+def test_the_first_part_of_a_discontinuous_mention_yields_to_a_whole_one(tmp_path):
+    marks = ["(e1[1/2])(e2)", "(e2)", "(e1[2/2])"]
+    rows = (f"{i}\tw\t" + "_\t" * 7 + f"Entity={mark}\n" for i, mark in enumerate(marks, 1))
+    (tmp_path / "a").write_text("".join(rows))
+    assert read_clusters(read(tmp_path / "a", Format.CONLLU)[0]) == [[(0, 1), (1, 2)]]

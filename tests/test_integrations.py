@@ -1,5 +1,7 @@
+import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from langchain_core.documents import Document
 from langchain_text_splitters import CharacterTextSplitter, RecursiveCharacterTextSplitter
 from llama_index.core import Document as LlamaDocument
 from llama_index.core.ingestion import IngestionPipeline
+from llama_index.core.ingestion.pipeline import get_transformation_hash
 from llama_index.core.node_parser import MarkdownNodeParser
 from llama_index.core.schema import MetadataMode
 
@@ -85,3 +88,44 @@ def test_a_text_that_only_repeats():
 def test_a_splitter_that_changes_the_text_is_refused():
     with pytest.raises(ValueError, match="not in its text"):
         place("One two", ["one", "two"])
+
+
+def test_a_documents_own_metadata_is_kept(adaptive):
+    own = {"entities": ["mine"]}
+    chunk = CorefTextSplitter(CharacterTextSplitter(), adaptive).create_documents([TEXT], [own])[0]
+    parser = CorefNodeParser(MarkdownNodeParser(), adaptive)
+    node = parser.get_nodes_from_documents([LlamaDocument(text=TEXT, metadata=own)])[1]
+    for metadata in (chunk.metadata, node.metadata):
+        assert (metadata["entities"], metadata["coref_entities"]) == (["mine"], "Maria Lopez")
+    assert "mine" in node.get_content(MetadataMode.EMBED)
+
+
+def test_llama_indexs_cache_follows_the_model(adaptive, fast, monkeypatch):
+    def key(nlp):
+        return get_transformation_hash([], CorefNodeParser(MarkdownNodeParser(), nlp))
+
+    keys = [key(adaptive), key(fast), key(fast)]
+    monkeypatch.setattr(fast.get_pipe("acncr"), "threshold", 0.9)
+    keys.append(key(fast))
+    neutral = fast.get_pipe("acncr").network.pairs.neutral
+    monkeypatch.setattr(neutral, "data", neutral.data + 1)
+    assert keys[1] == keys[2] and len({*keys, key(fast)}) == 4
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_a_wrapper_that_was_used_can_be_pickled(fast, given):
+    nlp = fast if given else None
+    splitter = CorefTextSplitter(CharacterTextSplitter(chunk_size=32, chunk_overlap=0), nlp)
+    parser, documents = CorefNodeParser(MarkdownNodeParser(), nlp), [LlamaDocument(text=TEXT)]
+    for _ in range(2):
+        assert splitter.split_text(TEXT)[1] == parser(documents)[1].text == SECOND
+        splitter, parser = pickle.loads(pickle.dumps((splitter, parser)))
+    assert (parser._resolver._nlp is not None) == given
+
+
+def test_threads_that_share_a_wrapper_get_what_one_would():
+    splitter = CorefTextSplitter(CharacterTextSplitter(chunk_size=32, chunk_overlap=0))
+    texts = [TEXT, "Paul has a sister.\n\nHe gave her flowers, and she's pleased."] * 12
+    with ThreadPoolExecutor(4) as pool:
+        shared = list(pool.map(splitter.split_text, texts))
+    assert shared == list(map(splitter.split_text, texts[:2])) * 12

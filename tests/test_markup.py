@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Span
 
 from spacy_acncr.doc.clusters import write_clusters
 from spacy_acncr.doc.reading import read_text
+from spacy_acncr.english.foreign import is_foreign
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -92,12 +93,66 @@ def test_the_users_sentence_boundaries_survive_too(parser):
     assert [sentence.text for sentence in sentences] == ["we left early the", "dog stayed"]
 
 
-def test_foreign_text_gets_one_warning_and_no_edits(adaptive):
-    adaptive.get_pipe("acncr_adaptive")._met_foreign = False
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        "---\n\nlang: he\n---",
+        "---\n# a comment\nlang: he\n---",
+        '\ufeff\n---\r\n"lang": he\r\n...',
+        "+++\n# a comment\nlang = 'he'\n+++",
+        "Print it:\n\n    for x in he:\n        print x",
+        "<PRE>\nhe = 1\n</PRE>",
+        "See <CODE>he x</CODE>.",
+        "See [[what he did]] and [[he left|why he left]].",
+        "Take $x + he y$ and\n\n$$\nhe + 1\n$$",
+        "See [this](#what-he-did-1).\n\n## What he did",
+        "[a]: page.md#What%20he%20did\n\nWhat *he* did\n---",
+        "Open /srv/he/it.txt, C:\\he\\x or he.txt, with --user=he.",
+        "Then s/he signs.",
+        "Sam (he/him), Kim (he / they) and Jo (he, him) came.",
+        "My pronouns are he and him.",
+    ],
+)
+@pytest.mark.parametrize("parsed", [False, True])
+def test_only_prose_is_edited(parser, fixed, parsed):
+    doc = (parser if parsed else parser.make_doc)(f"{fixed}\n\nRavi came. Ravi saw, and he sat.")
+    write_clusters(doc, [[(t.i, t.i + 1) for t in doc if t.text in ("he", "him", "Ravi")]])
+    assert doc._.coref.resolve() == f"{fixed}\n\nRavi came. Ravi saw, and Ravi sat."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "".join(f"{'  ' * i}- a\n" for i in range(10)) + "\n[Ravi]1 came, and [he]1 sat.",
+        "".join(f"{'  ' * i}- a\n" for i in range(99)) + "\n[Ravi]1 came, and [he]1 sat.",
+        "> " * 500 + "a\n\n[Ravi]1 came, and [he]1 sat.",
+        "[Ravi]1 paid $5, and [he]1 owes $10.",
+        "[Ravi]1 wrote:\n\n    Then [he]1 sat down.",
+        "\t[Ravi]1 came, and [he]1\nsat.",
+        "    [Ravi]1 came and [he]1 sat",
+        "---\n[Ravi]1 came, and [he]1 sat.\n\n---",
+        "# What [he]1 did\n\n[Ravi]1 sat. See #other.",
+        "[Ravi]1 came—[he]1 sat--no more.",
+    ],
+)
+def test_prose_beside_markup_is_still_edited(parser, text):
+    assert marked(parser, text)._.coref.resolve().count("Ravi") == 2
+
+
+def test_each_foreign_text_gets_a_warning_and_no_edits(adaptive):
     text = "Der Hund lief in den Garten, und er hat sich nicht mit der Katze versteckt."
-    with pytest.warns(UserWarning, match="English only") as caught:
-        assert [doc._.coref.resolve() for doc in adaptive.pipe([text] * 2)] == [text] * 2
-    assert len(caught) == 1
+    with pytest.warns(UserWarning, match="Der Hund.* not English") as caught:
+        docs = list(adaptive.pipe([text] * 2))
+    assert [doc._.coref.resolve() for doc in docs] == [text] * 2
+    assert len(caught) == 2 and docs[0].user_data["acncr_skipped"] == "it is not English"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Pilar de la Torre", "pilar de la torre", "Eva van der Berg de la Rue", "Анна Петровна Лу"],
+)
+def test_a_name_makes_no_text_foreign(parser, name):
+    assert not is_foreign(read_text(parser(f"{name} missed trains.")))
 
 
 def test_joined_docs_keep_their_own_clusters(adaptive):

@@ -82,7 +82,7 @@ def resolve(*arguments):
 
 
 def expected(text):
-    return json.loads(json.dumps(JOB.fields(text)))
+    return json.loads(json.dumps(JOB.fields(JOB.process(text))))
 
 
 def test_a_killed_worker_an_interruption_and_a_bad_record_lose_and_repeat_nothing(
@@ -140,7 +140,7 @@ def test_json_fields_that_fit_no_column_are_kept_in_parquet(tmp_path):
         {"id": 2.5, "text": ""},
     ]
     rows = [shards.Row("", record["text"], json.dumps(record)) for record in records]
-    results = [(row, JOB.fields(row.text)) for row in rows]
+    results = [(row, JOB.fields(JOB.process(row.text))) for row in rows]
     data = shards.as_parquet(results, shards.columns_like(rows[0]))
     for record, row in zip(records, pq.read_table(pa.BufferReader(data)).to_pylist(), strict=True):
         other = json.loads(row["other_fields"] or "{}")

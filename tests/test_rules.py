@@ -169,3 +169,19 @@ def test_several_antecedents(nlp):
 def test_a_plural_antecedent_comes_before_parts(nlp):
     doc = nlp("Ingrid showed Tobias the photos. They were blurred.")
     assert doc._.coref.parts_of(doc[6]) == []
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "same"),
+    [
+        ("Dan", "Dana", False),
+        ("Daniel", "Danielle", False),
+        ("Paul", "Pauline", False),
+        ("Mario", "Maria", False),
+        ("Daniel", "Dan", True),
+        ("Christopher", "Chris", True),
+    ],
+)
+def test_another_ending_makes_another_person(either, a, b, same):
+    doc = either(f"{a} Weller is a baker. {b} Weller is a judge.")
+    assert ([f"{a} Weller", f"{b} Weller"] in texts(doc)) == same

@@ -1,13 +1,18 @@
 import gc
+import math
 import pickle
+import subprocess
+import sys
 import weakref
 from html.parser import HTMLParser
 
+import pytest
 import spacy
-from conftest import marked
+from conftest import ROOT, marked
 from hypothesis import given
 from hypothesis import strategies as st
-from spacy.tokens import Span
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
 
 from spacy_acncr import make_conversation
 from spacy_acncr.doc.clusters import write_clusters
@@ -127,3 +132,79 @@ def test_the_getters_follow_changes_to_a_doc_with_many_clusters():
     assert doc[7]._.coref_cluster.number == 1
     write_clusters(doc, [[(i + 1, i + 2), (i + 3, i + 4)] for i in range(0, len(doc), 4)])
     assert doc[8]._.coref_cluster is None
+
+
+def test_the_getters_follow_every_edit_of_a_long_doc():
+    doc = BLANK("Ann lost her key " * 1000)
+    write_clusters(doc, [[(i, i + 1), (i + 2, i + 3)] for i in range(0, len(doc), 4)])
+    assert doc[2]._.coref_cluster.label == "PERSON"
+    doc.spans["coref_clusters_2"].append(doc[3:4])
+    assert doc[3]._.coref_cluster.number == 2
+    doc.spans["coref_clusters_9"][1] = doc[5:6]
+    assert (doc[5]._.coref_cluster.number, doc[34]._.coref_cluster) == (9, None)
+    doc.ents = [Span(doc, 0, 1, "ROBOT", kb_id="Q1"), Span(doc, 8, 9, "SHIP")]
+    assert [doc[i]._.coref_cluster.label for i in (2, 10)] == ["ROBOT", "SHIP"]
+    assert doc[2]._.coref_cluster.kb_id == "Q1"
+
+
+def doubtful():
+    doc = BLANK("Ana left, so she rang her aunt.")
+    scores = {(0, 1): 1.0, (4, 5): 0.5, (6, 7): 0.25}
+    write_clusters(doc, [scores], scores=scores)
+    return doc
+
+
+def through_json(doc):
+    return Doc(BLANK.vocab).from_json(doc.to_json())
+
+
+def test_confidences_survive_json_and_joining():
+    assert through_json(doubtful())._.coref.clusters[0].scores == [1, 0.5, 0.25]
+    joined = Doc.from_docs([doubtful(), doubtful()])
+    assert [cluster.scores for cluster in joined._.coref.clusters] == [[1, 0.5, 0.25]] * 2
+    assert joined._.coref.resolve(min_confidence=0.9) == joined.text
+
+
+@pytest.mark.parametrize(
+    ("starts", "scores"),
+    [([0, 6], [1, 0.25]), ([0, 4, 6, 7], [1, 0.5, 0.25, 1]), ([0, 6, 7], [1, 0.25, 1])],
+)
+@pytest.mark.parametrize("attrs", [False, True])
+def test_confidences_survive_an_edit_and_a_users_own_link_is_sure(starts, scores, attrs):
+    doc = doubtful()
+    before = doc.spans["coref_clusters_1"].attrs
+    doc.spans["coref_clusters_1"] = [doc[i : i + 1] for i in starts]
+    doc.spans["coref_clusters_1"].attrs = before if attrs else {}
+    assert doc._.coref.clusters[0].scores == scores
+
+
+@pytest.mark.parametrize("lose", [through_json, lambda doc: Doc.from_docs([BLANK("So"), doc])])
+def test_a_lost_confidence_is_unknown_and_passes_no_bar(lose):
+    doc = doubtful()
+    del doc.spans["coref_scores"]  # as version 0.1 stored it
+    assert doc._.coref.clusters[0].scores == [1, 0.5, 0.25]
+    coref = lose(doc)._.coref
+    assert list(map(math.isnan, coref.clusters[0].scores)) == [False, True, True]
+    assert (len(coref.edits()), coref.edits(min_confidence=0.01)) == (2, [])
+
+
+def test_a_bare_vocab_names_the_cure():
+    doc = Doc(Vocab()).from_bytes(doubtful().to_bytes())
+    with pytest.raises(ValueError, match=r"bare Vocab.*spacy.blank"):
+        doc._.coref.resolve()
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "weights"),
+    [
+        ("blank:en", "-"),
+        ("blank:en", "en-fast"),
+        ("en_core_web_sm", "-"),
+        ("en_core_web_sm", "en-fast"),
+        ("en_core_web_sm", "en-adaptive"),
+    ],
+)
+def test_no_view_fails_on_generated_text(pipeline, weights):
+    command = [sys.executable, ROOT / "tests" / "every_view.py", pipeline, weights, "0", "200"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, (done.stdout.splitlines()[-1:], done.stderr)

@@ -1,11 +1,11 @@
 """A pipeline described by plain values, so that any process can build it and resolve texts."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 
 from ..doc.parsing import syntax_pipes
 from ..doc.reading import annotate
+from ..doc.text import SKIPPED_KEY
 from ..formats.jsonlines import check_unicode
 from ..pipeline.base import CorefPipe
 from ..storage import bundled_weights
@@ -28,6 +29,7 @@ _RUN = re.compile(r"[\W_]{20}|^.{2000}")
 _ACCENT_STOP = re.compile(r"(?<=\w\w[\u0300-\u036f])\.$")
 _MAX_STRINGS = 2_000_000
 """spaCy keeps every word that it has met. Past this many, the pipeline is loaded afresh."""
+_BUILDING = threading.Lock()
 
 
 def check_text(text: object, field: str) -> str:
@@ -62,6 +64,13 @@ def _mend_tokenizer(tokenizer: Any) -> None:
         rules.suffix_search = lambda word: (suffix and suffix(word)) or _ACCENT_STOP.search(word)
 
 
+class Outcome(NamedTuple):
+    result: Any
+    """None if the text failed."""
+    problem: str | None
+    """Why it failed, or was skipped."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """The options of `acncr resolve` that decide what becomes of a text."""
@@ -83,8 +92,19 @@ class Job:
         names += ["entities"] * self.entities + ["chunks"] * bool(self.chunk_size)
         return [self.prefix + name for name in names]
 
-    @cached_property
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process builds the pipeline for itself."""
+        return asdict(self)
+
+    @property
     def nlp(self) -> Language:
+        with _BUILDING:
+            nlp = vars(self).get("_nlp")
+            if nlp is None or len(nlp.vocab.strings) > _MAX_STRINGS:
+                nlp = vars(self)["_nlp"] = self._build()
+        return nlp
+
+    def _build(self) -> Language:
         nlp = load_pipeline(self.model)
         nlp.max_length = MAX_CHARACTERS
         _mend_tokenizer(nlp.tokenizer)
@@ -96,28 +116,36 @@ class Job:
             raise ValueError(f"{self.model} has a resolver of its own, so leave out `pretrained`.")
         for _, pipe in nlp.pipeline:
             if isinstance(pipe, CorefPipe):
-                pipe.spans_prefix = "coref"
+                pipe.spans_prefix, pipe.warns = "coref", False
                 pipe.threshold = pipe.threshold if self.threshold is None else self.threshold
                 pipe.load()
         return nlp
 
     def process(self, text: str) -> Doc:
         """Parse once, a paragraph at a time and without the layout, then run the rest."""
-        if len(self.nlp.vocab.strings) > _MAX_STRINGS:
-            del vars(self)["nlp"]
-        doc = self.nlp.make_doc(text)
-        resolver = next(pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, CorefPipe))
+        nlp = self.nlp
+        doc = nlp.make_doc(text)
+        resolver = next(pipe for _, pipe in nlp.pipeline if isinstance(pipe, CorefPipe))
         words = resolver.read_text(doc)
         annotate(doc, words)
-        with self.nlp.select_pipes(disable=list(syntax_pipes(self.nlp)) * words.parsed):
-            return self.nlp(doc)
+        return nlp(doc, disable=list(syntax_pipes(nlp)) * words.parsed)
 
     def rewrite(self, coref: Coref) -> str:
         return coref.resolve(nouns=self.nouns, parts=self.parts, min_confidence=self.min_confidence)
 
-    def fields(self, text: str) -> dict[str, Any]:
+    def attempt(self, text: str, view: Callable[[Doc], Any]) -> Outcome:
+        """A fault in one text must not stop the others. One in the model does."""
+        self.nlp  # noqa: B018
+        try:
+            doc = self.process(text)
+            skipped = doc.user_data.get(SKIPPED_KEY)
+            return Outcome(view(doc), skipped and f"left as it is: {skipped}")
+        except Exception as error:
+            return Outcome(None, f"cannot be resolved: {error!r}")
+
+    def fields(self, doc: Doc) -> dict[str, Any]:
         """The `added` fields of a record with this text."""
-        coref = Coref(self.process(text))
+        coref = Coref(doc)
         offsets = [[(m.start_char, m.end_char) for m in cluster] for cluster in coref.clusters]
         values: list[Any] = [
             self.rewrite(coref),

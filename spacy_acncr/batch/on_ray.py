@@ -9,21 +9,20 @@ import logging
 import os
 import pickle
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from ..files import replacing
-from ..formats.records import FormatError
 from ..formats.streams import suffix_of, write_chunks
 from . import shards
-from .jobs import Job
+from .faults import Faults
+from .jobs import Job, Outcome
 from .local_ray import local_ray
 from .workers import share_cores
 
@@ -39,18 +38,20 @@ class _Worker:
 
     def __call__(self, shard: dict[str, Any]) -> dict[str, Any]:
         rows, faults = pickle.loads(shard["content"])
-        results = []
+        results, outcomes = [], []
         for row in rows:
-            try:
-                results.append((row, self._job.fields(row.text)))
-            except Exception as error:  # one record must not stop a job of days
-                faults.append(f"{row.place}: {error!r}")
+            fields, problem = self._job.attempt(row.text, self._job.fields)
+            results += [(row, fields)] * (fields is not None)
+            outcomes += [(row.place, Outcome(fields and True, problem))] * bool(problem)
         data = b""
         if results and self._columns is not None:
             data = shards.as_parquet(results, self._columns)
         elif results:
             data = shards.as_jsonl(results)
-        return {"name": shard["name"], "content": pickle.dumps((data, len(results), faults))}
+        return {
+            "name": shard["name"],
+            "content": pickle.dumps((data, len(results), faults, outcomes)),
+        }
 
 
 def _claim(folder: Path, description: dict[str, Any]) -> None:
@@ -67,15 +68,13 @@ def _claim(folder: Path, description: dict[str, Any]) -> None:
     write_chunks([text], note)
 
 
-def _columns(paths: list[Path], first: shards.Row) -> pa.Schema:
+def _columns(reader: shards.Reader, paths: list[Path], first: shards.Row) -> pa.Schema:
     columns = shards.columns_like(first)
     for path in paths:
         if (suffix_of(path) == ".parquet") == isinstance(first.record, str):
             raise ValueError("for Parquet output, the input must be all Parquet or all JSON Lines.")
         try:
-            same = isinstance(first.record, str) or shards.plain_columns(
-                pq.read_schema(path)
-            ).equals(columns)
+            same = isinstance(first.record, str) or reader.columns(path).equals(columns)
         except (OSError, ValueError):
             continue  # it is reported when its turn comes
         if not same:
@@ -115,7 +114,7 @@ def resolve_on_ray(
     one_file: bool,
     address: str | None,
     workers: int | None,
-    faults: Callable[[FormatError | str], None],
+    faults: Faults,
 ) -> None:
     """`output` is a folder of parts or, with `one_file`, is joined from such a folder."""
     first = next((row for path in paths for row in reader.rows(path, lambda _: None)), None)
@@ -123,7 +122,7 @@ def resolve_on_ray(
         for path in paths:
             list(reader.rows(path, faults))
         raise ValueError("the input has no record to resolve.")
-    columns = _columns(paths, first) if parquet else None
+    columns = _columns(reader, paths, first) if parquet else None
     replace(job).process("")  # a wrong model is told here, plainly, and not by every worker
     folder = output.with_name(f"{output.name}.parts") if one_file else output
     suffix = ".parquet" if parquet else ".jsonl"
@@ -131,7 +130,7 @@ def resolve_on_ray(
     files = [(str(p), s.st_size, s.st_mtime_ns) for p in paths if p.exists() and (s := p.stat())]
     # Options that are off go unnamed, so a job that was begun without them can go on.
     options = {k: v for k, v in asdict(job).items() if v or k not in _OPTIONAL}
-    _claim(folder, {"input": files, "job": options, "reader": reader, "format": suffix})
+    _claim(folder, {"input": files, "job": options, "reader": reader[:3], "format": suffix})
     done = {part.name for part in folder.glob(f"part-*{suffix}")}
 
     def cut(file: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -157,11 +156,13 @@ def resolve_on_ray(
         with tqdm(unit=" texts", disable=None, leave=False) as progress:
             for batch in results.iter_batches(batch_size=None, batch_format="pyarrow"):
                 for shard in batch.to_pylist():
-                    data, count, found = pickle.loads(shard["content"])
+                    data, count, found, outcomes = pickle.loads(shard["content"])
                     if count:
                         write_chunks([data], folder / shard["name"])
                     for fault in found:
                         faults(fault)
+                    for place, outcome in outcomes:
+                        faults.outcome(place, outcome)
                     progress.update(count)
     if not one_file:
         (folder / _SUCCESS).touch()

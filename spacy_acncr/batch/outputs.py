@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 
 from ..formats import Format, format_of, write_records
 from ..formats.records import ID_KEY, Record
@@ -13,7 +14,7 @@ from ..formats.streams import suffix_of
 from ..formats.tables import Sheet, as_text
 from ..views import html
 from ..views.coref import Coref
-from .jobs import Job
+from .jobs import Job, Outcome
 from .texts import Input, extend
 
 JSONL_ENDINGS = (".jsonl", ".ndjson", ".jsonlines")
@@ -51,11 +52,14 @@ def output_for(path: Path | None) -> Output | None:
     return _ENDINGS.get(suffix_of(path)) or (Output(corpus) if corpus else None)
 
 
-def result(job: Job, form: Output, item: Input) -> Any:
-    """As much of the output as one text decides, in a form that a worker can send."""
+def result(job: Job, form: Output, item: Input) -> tuple[str, Outcome]:
+    """A text's place, and as much of the output as it decides, in a form that a worker can send."""
+    return item.place, job.attempt(item.text, partial(_view, job, form, item))
+
+
+def _view(job: Job, form: Output, item: Input, doc: Doc) -> Any:
     if form in RECORDS:
-        return extend(item.record, job.fields(item.text))
-    doc = job.process(item.text)
+        return extend(item.record, job.fields(doc))
     doc.user_data[ID_KEY] = item.id
     if form in TABLES:
         cells = item.cells or (as_text(item.id), as_text(item.text))

@@ -2,10 +2,13 @@
 
 import json
 import math
+import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -49,6 +52,20 @@ class Reader(NamedTuple):
     field: str
     encoding: str
     added: list[str]
+    numbered: tuple[str, ...] = ()
+    """The partition columns that hold integers."""
+
+    def _partition(self, path: Path, own: pa.Schema) -> dict[str, pa.Scalar]:
+        return {
+            name: pa.scalar(value, _TEXT).cast(_NUMBER if name in self.numbered else _TEXT)
+            for name, value in _partition(path).items()
+            if name not in own.names
+        }
+
+    def columns(self, path: Path) -> pa.Schema:
+        """Those of a Parquet file's rows."""
+        own = plain_columns(pq.read_schema(path))
+        return pa.schema([*own, *((k, v.type) for k, v in self._partition(path, own).items())])
 
     def rows(self, path: Path, report: Report) -> Iterator[Row]:
         try:
@@ -56,7 +73,7 @@ class Reader(NamedTuple):
                 yield from self._parquet(path, report)
             else:
                 items = read_jsonl(path, self.encoding, self.field, self.added, report)
-                yield from (Row(f"{name_of(path)}: record {i.id}", i.text, i.record) for i in items)
+                yield from (Row(i.place, i.text, i.record) for i in items)
         except FormatError as error:
             report(error)
 
@@ -64,13 +81,14 @@ class Reader(NamedTuple):
         source = name_of(path)
         try:
             file = pq.ParquetFile(path)
-            names = file.schema_arrow.names
+            columns = plain_columns(file.schema_arrow)
+            partition = self._partition(path, columns)
+            names = [*columns.names, *partition]
             if self.field not in names:
                 raise ValueError(f'no column "{self.field}"; name the text\'s column with --field')
             if taken := [name for name in self.added if name in names]:
                 raise ValueError(f'the column "{taken[0]}" would be overwritten; give --prefix')
-            columns = plain_columns(file.schema_arrow)
-            batches = (batch.cast(columns) for batch in file.iter_batches(MAX_RECORDS))
+            batches = (_with(b.cast(columns), partition) for b in file.iter_batches(MAX_RECORDS))
             rows = (batch.take([i]) for batch in batches for i in range(len(batch)))
             for number, row in enumerate(rows, 1):
                 try:
@@ -79,7 +97,7 @@ class Reader(NamedTuple):
                     report(FormatError(f"{source}: row {number}", None, str(error)))
                 else:
                     yield Row(f"{source}: row {number}", text, row)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, pa.ArrowException) as error:
             raise FormatError(source, None, str(error)) from error
 
     def shards(self, path: Path) -> Iterator[tuple[list[Row], list[str]]]:
@@ -98,6 +116,26 @@ class Reader(NamedTuple):
             yield rows, list(map(str, faults))
 
 
+def _partition(path: Path) -> dict[str, str | None]:
+    """Hive keeps a column's value in a folder's name, such as "year=2020"."""
+    folders = takewhile(lambda name: "=" in name[1:], reversed(path.absolute().parent.parts))
+    pairs = (map(unquote, name.split("=", 1)) for name in reversed(list(folders)))
+    return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
+
+
+def numbered(paths: Iterable[Path]) -> tuple[str, ...]:
+    """The partition columns whose every value is an integer as a program would print it."""
+    pairs = {pair for path in paths for pair in _partition(path).items() if pair[1] is not None}
+    other = {key for key, value in pairs if not re.fullmatch(r"0|-?[1-9][0-9]{0,17}", str(value))}
+    return tuple(sorted({key for key, _ in pairs} - other))
+
+
+def _with(batch: pa.RecordBatch, values: dict[str, pa.Scalar]) -> pa.RecordBatch:
+    for name, value in values.items():
+        batch = batch.append_column(name, pa.repeat(value, len(batch)))
+    return batch
+
+
 def plain_columns(schema: pa.Schema) -> pa.Schema:
     """One row of a dictionary or a view holds the values of all, so each becomes its plain type."""
     return pa.schema(map(_plain, schema))
@@ -111,6 +149,10 @@ def _plain(field: pa.Field) -> pa.Field:
         kind = pa.list_(_plain(kind.value_field))
     elif pa.types.is_large_list(kind):
         kind = pa.large_list(_plain(kind.value_field))
+    elif pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(_plain(kind.value_field), kind.list_size)
+    elif pa.types.is_map(kind):
+        kind = pa.map_(_plain(kind.key_field), _plain(kind.item_field), kind.keys_sorted)
     return field.with_type(_VIEWS.get(kind, kind))
 
 

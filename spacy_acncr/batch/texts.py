@@ -2,19 +2,22 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..formats import Format, format_of
 from ..formats.json_objects import objects
 from ..formats.jsonlines import check_unicode
 from ..formats.records import FormatError, Report
 from ..formats.streams import name_of, read_lines, read_whole, suffix_of
-from ..formats.tables import Sheet, read_table
+from ..formats.tables import Sheet, Table, read_table
 from .jobs import MAX_CHARACTERS, TOO_LONG, check_text
 
 
 class Input(NamedTuple):
     id: str
+    place: str
     text: str
     record: str
     """A JSON object as text, which the output extends."""
@@ -30,9 +33,11 @@ def extend(record: str, fields: dict[str, Any]) -> str:
 
 def read_plain(path: Path, encoding: str) -> Iterator[Input]:
     source, text = name_of(path), read_whole(path, encoding, MAX_CHARACTERS + 1)
+    if format_of(path) in (Format.CONLL, Format.CONLLU):
+        raise FormatError(source, None, "this is a corpus, not prose; see acncr convert and score")
     if len(text) > MAX_CHARACTERS:
         raise FormatError(source, None, TOO_LONG)
-    yield Input(source, text, json.dumps({"id": source, "text": text}, ensure_ascii=False))
+    yield Input(source, source, text, json.dumps({"id": source, "text": text}, ensure_ascii=False))
 
 
 def read_jsonl(
@@ -51,7 +56,7 @@ def read_jsonl(
             text = check_text(text, field)
             if taken := [key for key in added if key in record]:
                 raise ValueError(f'the field "{taken[0]}" would be overwritten; give --prefix')
-            found = Input(check_unicode(str(name)), text, line)
+            found = Input(check_unicode(str(name)), f"{source}:{number}", text, line)
         except ValueError as error:
             report(FormatError(source, number, str(error)))
         else:
@@ -60,29 +65,38 @@ def read_jsonl(
 
 def read_rows(
     path: Path, encoding: str, field: str, added: list[str], report: Report
-) -> tuple[Sheet, list[Input]]:
+) -> tuple[Sheet, Iterator[Input]]:
     """The same for CSV and TSV."""
-    source, whole = name_of(path), read_whole(path, encoding, keep_bom=True)
-    sheet, column, rows = read_table(whole, source, field, tabs=suffix_of(path) == ".tsv")
-    if taken := [name for name in added if name in sheet.columns]:
+    source, read = name_of(path), partial(read_lines, path, encoding, keep_bom=True)
+    once = None if path.is_file() else list(read())  # a named pipe
+    tabs = suffix_of(path) == ".tsv"
+    table = read_table(lambda: read() if once is None else once, source, field, tabs=tabs)
+    if taken := [name for name in added if name in table.sheet.columns]:
         raise FormatError(source, 1, f'the column "{taken[0]}" would be overwritten; give --prefix')
-    width, found = len(sheet.columns), []
-    # A JSON object needs a key of its own for each cell.
-    keys = [
-        name if name and name not in sheet.columns[:i] else f"{name}_{i + 1}"
-        for i, name in enumerate(sheet.columns)
-    ]
+    return table.sheet, _inputs(table, source, report)
+
+
+def _inputs(table: Table, source: str, report: Report) -> Iterator[Input]:
+    sheet, column, rows = table
+    width, keys = len(sheet.columns), _keys(sheet.columns)
     for line, row in rows:
-        cells = (*row, *[""] * width)[:width]
+        cells, place = (*row, *[""] * width)[:width], f"{source}:{line}"
         if any(row[width:]):
             report(FormatError(source, line, f"the row has {len(row)} cells for {width} columns"))
         elif len(cells[column]) > MAX_CHARACTERS:
             report(FormatError(source, line, TOO_LONG))
         else:
-            record = dict(zip(keys, cells, strict=True))
-            name, text = (
-                record.get("id") or f"{source}:{line}",
-                json.dumps(record, ensure_ascii=False),
-            )
-            found.append(Input(name, cells[column], text, sheet, cells))
-    return sheet, found
+            record = json.dumps(dict(zip(keys, cells, strict=True)), ensure_ascii=False)
+            name = cells[sheet.names.index("id")] if "id" in sheet.names else ""
+            yield Input(name or place, place, cells[column], record, sheet, cells)
+
+
+def _keys(columns: tuple[str, ...]) -> list[str]:
+    """A JSON object needs a key of its own for each cell."""
+    keys: list[str] = []
+    for number, name in enumerate(columns, 1):
+        key = name
+        while not key or key in keys or (key != name and key in columns):
+            key = f"{key}_{number}"
+        keys.append(key)
+    return keys

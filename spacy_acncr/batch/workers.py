@@ -7,7 +7,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from multiprocessing import get_context, parent_process
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing import get_context
+from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 import torch
@@ -27,41 +30,52 @@ def share_cores(workers: int) -> tuple[int, int]:
     return workers, max(1, torch.get_num_threads() // workers)
 
 
-def _start(function: Callable[[Any], Any], threads: int) -> None:
+def _start(function: Callable[[Any], Any], threads: int, lifeline: Connection) -> None:
     global _function
     _function = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers for Ctrl-C
     torch.set_num_threads(threads)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
 
 
-def _end_with_parent() -> None:
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+def _end_with(lifeline: Connection) -> None:
+    """Its other end closes when the parent gives up, or dies."""
+    wait([lifeline])
+    os._exit(1)
 
 
 def _call(item: Any) -> Any:
     return _function(item)
 
 
-def in_workers(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int
-) -> Iterator[Result]:
-    """`map`, in order. `function` is sent to each process once, so it may keep a model."""
+@contextmanager
+def mapping(
+    function: Callable[[Item], Result], workers: int
+) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
+    """Yield a `map`, in order. `function` is sent to each process once, so it may keep a model."""
+    if workers == 1:
+        yield partial(map, function)
+        return
     workers, threads = share_cores(workers)
     # numpy and the tokenizer size their own pools when a worker imports them.
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start, (function, threads))
-    pending: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(_call, item))
-            while pending and (pending[0].done() or len(pending) >= _AHEAD * workers):
-                yield pending.popleft().result()
-        while pending:
+    context = get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    with held, ProcessPoolExecutor(workers, context, _start, (function, threads, lifeline)) as pool:
+        try:
+            yield partial(_in_order, pool, _AHEAD * workers)
+        except BrokenProcessPool as error:
+            raise OSError("a worker was killed, perhaps for lack of memory; try fewer.") from error
+        except BaseException:
+            held.close()  # or the pool would wait for the texts in hand
+            raise
+
+
+def _in_order(pool: ProcessPoolExecutor, ahead: int, items: Iterable[Any]) -> Iterator[Any]:
+    pending: deque[Future] = deque()
+    for item in items:
+        pending.append(pool.submit(_call, item))
+        while pending and (pending[0].done() or len(pending) >= ahead):
             yield pending.popleft().result()
-    except BrokenProcessPool as error:
-        raise OSError("a worker was killed, perhaps for lack of memory; try fewer.") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+    while pending:
+        yield pending.popleft().result()

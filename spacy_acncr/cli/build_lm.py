@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
+from ..batch.faults import Faults
 from ..batch.jobs import load_pipeline
 from ..english.lm import build_model, find_tools
 from ..english.mining import Miner
@@ -18,7 +19,7 @@ from ..files import replacing
 from ..formats import Format, read_docs
 from ..formats.records import FormatError
 from ..formats.streams import name_of, read_lines, suffix_of
-from .common import Encoding, Faults, Model, check_output, expand, output_file
+from .common import Encoding, Model, check_output, expand, output_file
 
 _PASSAGE = 1000
 """Lines are joined, since they may be hard-wrapped, until a sentence ends past this length."""

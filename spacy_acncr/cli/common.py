@@ -2,23 +2,24 @@
 
 import os
 import stat
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import spacy
 import typer
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
-from tqdm import tqdm
 
+from ..batch.faults import Faults
+from ..files import check_local
 from ..formats import Format, format_of, read_docs
 from ..formats.jsonlines import USUAL_FIELDS, Fields
 from ..formats.records import FormatError
 from ..formats.streams import STANDARD, name_of, suffix_of
 
-Item = TypeVar("Item")
+_BOOKKEEPING = ("_temporary", "_delta_log", "_spark_metadata")
+"""Folders in which Spark keeps unfinished copies of a table's parts, and its logs."""
 
 
 def _known_encoding(name: str) -> str:
@@ -29,11 +30,18 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+def local_path(name: str) -> Path:
+    try:
+        return check_local(Path(name))
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
 def output_file(name: str) -> Path:
     """A parser for options, which sees the slash of "new/" before a Path drops it."""
     if name.endswith(("/", os.sep)) or (Path(name) != STANDARD and Path(name).is_dir()):
         raise typer.BadParameter(f"{name} names a folder, and the output is one file. Name that.")
-    return Path(name)
+    return local_path(name)
 
 
 Encoding = Annotated[
@@ -42,41 +50,17 @@ Encoding = Annotated[
 Model = Annotated[str, typer.Option("--model", "-m", help="spaCy pipeline: a name or a folder.")]
 
 
-class Faults:
-    """Prints each fault in the input, and turns them into the exit status."""
-
-    def __init__(self) -> None:
-        self.count = 0
-
-    def __call__(self, error: FormatError | str) -> None:
-        self.count += 1
-        tqdm.write(f"acncr: {error}", file=sys.stderr)
-
-    def exit_if_any(self) -> None:
-        if self.count:
-            raise typer.Exit(1)
-
-    def guard(self, items: Iterable[Item]) -> Iterator[Item]:
-        """If all of the input was bad, stop before an output file is replaced by nothing."""
-        empty = True
-        for item in items:
-            empty = False
-            yield item
-        if empty:
-            self.exit_if_any()
-
-
 def expand(paths: Iterable[Path], wanted: Callable[[Path], object], faults: Faults) -> list[Path]:
     """The paths, with each folder replaced by its wanted files, at any depth, in order."""
     files = []
     for path in paths:
-        if not path.is_dir():
+        if not local_path(str(path)).is_dir():
             files.append(path)
             continue
         visible = (
             p
             for p in path.rglob("*")
-            if not any(s.startswith(".") for s in p.relative_to(path).parts)
+            if not any(s.startswith(".") or s in _BOOKKEEPING for s in p.relative_to(path).parts)
         )
         found = sorted(p for p in visible if p.is_file() and wanted(p))
         if not found:

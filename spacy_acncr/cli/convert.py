@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from ..batch.faults import Faults
 from ..formats import Format, format_of, write_docs
 from ..formats.jsonlines import Fields
 from ..formats.streams import write_chunks
-from .common import Encoding, Faults, check_output, corpus_files, output_file, read_corpus
+from .common import Encoding, check_output, corpus_files, output_file, read_corpus
 
 
 def convert(

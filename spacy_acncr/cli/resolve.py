@@ -12,14 +12,15 @@ import typer
 from tqdm import tqdm
 
 from ..batch import outputs
+from ..batch.faults import Faults
 from ..batch.jobs import Job
 from ..batch.outputs import JSONL_ENDINGS, OWN_SHEET, RECORDS, TABLES, Output, output_for
 from ..batch.texts import Input, read_jsonl, read_plain, read_rows
-from ..batch.workers import in_workers
+from ..batch.workers import mapping
 from ..formats.records import FormatError
 from ..formats.streams import STANDARD, name_of, suffix_of, write_chunks
 from ..formats.tables import Sheet
-from .common import Encoding, Faults, Model, check_output, expand, output_file
+from .common import Encoding, Model, check_output, expand, local_path, output_file
 
 _PARQUET = ".parquet"
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf")
@@ -141,7 +142,7 @@ def resolve(
         chunk_size=chunk_size,
     )
     faults = Faults()
-    output = None if output_name is None else (Path if ray else output_file)(output_name)
+    output = None if output_name is None else (local_path if ray else output_file)(output_name)
     if ray:
         _on_ray(
             job, files or [STANDARD], output, form, field, encoding, ray_address, workers, faults
@@ -153,17 +154,18 @@ def resolve(
         raise typer.BadParameter(f"{suffix_of(output)} is not written. Try -o out.csv or out.html.")
     form = _format(job, form or output_for(output), paths)
     sheets: list[Sheet] = []
-    items = faults.guard(_inputs(job, form, paths, field, encoding, sheets, faults))
+    items = _inputs(job, form, paths, field, encoding, sheets, faults)
     work = partial(outputs.result, job, form)
-    results = in_workers(work, items, workers) if workers and workers > 1 else map(work, items)
     total = len(paths) if all(_kind(path, field) == Output.TEXT for path in paths) else None
-    progress = tqdm(results, total=total, unit=" texts", disable=None, leave=False)
-    chunks: Iterable[str | bytes] = (
-        outputs.table(progress, sheets, job.added[0], form == Output.TSV)
-        if form in TABLES
-        else outputs.joined(progress, form, exact=total == 1)
-    )
-    write_chunks(_clear_of(progress, chunks), output)
+    with mapping(work, workers or 1) as each:
+        results = faults.guard(faults.results(each(items)))
+        progress = tqdm(results, total=total, unit=" texts", disable=None, leave=False)
+        chunks: Iterable[str | bytes] = (
+            outputs.table(progress, sheets, job.added[0], form == Output.TSV)
+            if form in TABLES
+            else outputs.joined(progress, form, exact=total == 1)
+        )
+        write_chunks(_clear_of(progress, chunks), output)
     faults.exit_if_any()
 
 
@@ -208,7 +210,7 @@ def _inputs(
             else:
                 sheet, items = OWN_SHEET, read_jsonl(path, encoding, field or "text", added, faults)
             sheets.append(sheet)
-            if form in TABLES and sheet.columns != sheets[0].columns:
+            if form in TABLES and sheet.names != sheets[0].names:
                 problem = "it has other columns than the first file; resolve it alone, or to jsonl"
                 raise FormatError(name_of(path), None, problem)
             yield from items
@@ -244,9 +246,12 @@ def _on_ray(
     if form not in (Output.JSONL, Output.PARQUET) or not known:
         raise typer.BadParameter("--ray reads and writes only JSON Lines and Parquet.")
     from ..batch.on_ray import resolve_on_ray
-    from ..batch.shards import Reader
+    from ..batch.shards import Reader, numbered
 
-    reader, parquet = Reader(field or "text", encoding, job.added), form == Output.PARQUET
+    reader, parquet = (
+        Reader(field or "text", encoding, job.added, numbered(paths)),
+        form == Output.PARQUET,
+    )
     options: Any = {"one_file": one_file, "address": address, "workers": workers, "faults": faults}
     resolve_on_ray(job, reader, paths, output, parquet=parquet, **options)
 

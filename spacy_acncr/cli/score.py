@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 from spacy.tokens import Doc
 
+from ..batch.faults import Faults
 from ..doc.alignment import Characters
 from ..doc.text import GENRE_KEY
 from ..evaluation.error_analysis import GOLD, KINDS, Table, by_word, format_errors
@@ -20,7 +21,7 @@ from ..formats import Format
 from ..formats.conll2012 import e2e_id
 from ..formats.records import ID_KEY, FormatError
 from ..formats.streams import name_of
-from .common import Encoding, Faults, read_corpus
+from .common import Encoding, read_corpus
 
 
 def _pair(

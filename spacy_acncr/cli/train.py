@@ -12,6 +12,7 @@ from spacy.tokens import DocBin
 from tqdm import tqdm
 
 from .. import storage
+from ..batch.faults import Faults
 from ..batch.jobs import check_pipeline
 from ..doc.clusters import read_clusters
 from ..formats import Format
@@ -20,7 +21,7 @@ from ..neural.weights import COMPONENT
 from ..training.checkpoint import Progress
 from ..training.config_parts import shipped_config
 from ..training.run import Run, prefer_cuda
-from .common import Encoding, Faults, Model, read_corpus
+from .common import Encoding, Model, read_corpus
 
 _EVALUATIONS, _WARM_UP = 4, 0.15
 

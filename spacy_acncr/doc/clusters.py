@@ -1,5 +1,6 @@
 """The only reader and writer of clusters in `doc.spans`."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -13,6 +14,22 @@ from .text import Bounds
 DEFAULT_PREFIX = "coref"
 _ORIGIN = "acncr@"
 """With its start, the id of each span that we write. That tells how far it has been moved."""
+
+
+INDEX = "_acncr_index"
+"""An attribute of `doc.spans` for the getters' index. It is neither saved nor copied."""
+
+
+class _ClusterGroup(SpanGroup):
+    """It drops that index at the edits that a group's length may not show."""
+
+    def __setitem__(self, index: int, span: Span) -> None:
+        vars(self.doc.spans).pop(INDEX, None)
+        super().__setitem__(index, span)  # type: ignore[misc]
+
+    def __delitem__(self, index: int) -> None:
+        vars(self.doc.spans).pop(INDEX, None)
+        super().__delitem__(index)  # type: ignore[misc]
 
 
 class Link(NamedTuple):
@@ -38,6 +55,8 @@ class Prediction:
     """A mention of each speaker of a transcript."""
     types: dict[Bounds, str] = field(default_factory=dict)
     """What kind of thing each mention is, where the resolver says so."""
+    skipped: str | None = None
+    """Why the text was not resolved."""
 
 
 def _stored(doc: Doc, prefix: str) -> dict[int, SpanGroup]:
@@ -126,10 +145,47 @@ def write_clusters(
         )
         if kinds := Counter(types[bounds] for bounds in cluster if types and bounds in types):
             attrs["type"] = kinds.most_common(1)[0][0]
-        doc.spans[key] = SpanGroup(doc, name=key, spans=spans, attrs=attrs)
+        doc.spans[key] = _ClusterGroup(doc, name=key, spans=spans, attrs=attrs)
         mentions += spans
     mentions.sort(key=lambda span: (span.start, -span.end))
     doc.spans[f"{prefix}_mentions"] = mentions
+    doc.spans.pop(f"{prefix}_scores", None)
+    if scores and mentions:
+        labels = (str(scores[span.start, span.end]) for span in mentions)
+        labelled = zip(mentions, labels, strict=True)
+        doc.spans[f"{prefix}_scores"] = [Span(doc, s.start, s.end, label) for s, label in labelled]
+
+
+class Confidences:
+    """Those of a Doc's links.
+
+    A group's `attrs` are lost in JSON and when Docs are joined, and go by position, which an edit
+    shifts. So each confidence is also the label of a span.
+    """
+
+    def __init__(self, doc: Doc, prefix: str) -> None:
+        self._scores, self._homes = (
+            {(span.start, span.end): span.label for span in doc.spans.get(f"{prefix}_{key}", ())}
+            for key in ("scores", "mentions")
+        )
+
+    def of(self, group: SpanGroup) -> list[float]:
+        """A link that a user wrote is sure. One whose confidence was lost has NaN."""
+        spans, listed = list(group), group.attrs.get("scores")
+        bounds = [(span.start, span.end) for span in spans]
+        homes = Counter(map(self._homes.get, bounds))
+        as_written = len(homes) == 1 and bounds == sorted(bounds, key=text_order)
+        if listed is not None and len(listed) == len(spans) and (as_written or not self._scores):
+            return list(listed)
+        scores, first = [], min(bounds, key=text_order, default=None)
+        for span, own in zip(spans, bounds, strict=True):
+            if own == first or own not in self._homes or homes[self._homes[own]] == 1:
+                scores.append(1.0)
+            elif own in self._scores:
+                scores.append(float(group.doc.vocab.strings[self._scores[own]]))
+            else:  # a converted corpus never had any, and its spans are where we put them
+                scores.append(1.0 if listed is None and _shift(span) == 0 else math.nan)
+        return scores
 
 
 def write_heads(doc: Doc, heads: Mapping[Bounds, int]) -> None:

@@ -34,6 +34,11 @@ class Layout(NamedTuple):
 
 
 def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
+    if len(doc) and not doc[0].lower:
+        raise ValueError(
+            "This Doc was read with a bare Vocab(), which leaves its words without attributes. "
+            'Read it with a pipeline\'s, such as spacy.blank("en").vocab.'
+        )
     columns = doc.to_array(["IS_SPACE", "IDX", "LENGTH"]).astype(np.int64).reshape(-1, 3)
     source = np.flatnonzero((columns[:, 0] == 0) & ~_in_long_runs(doc))
     ends, offsets, atoms = source + 1, columns[source, 1:].cumsum(1), list[int]()
@@ -118,7 +123,7 @@ def _visible(
 
 def _as_name(atom: str) -> str:
     """A word that reads as a name, and as the same one for the same code. `it` is no pronoun."""
-    parts = re.findall(r"[^\W_]+", re.sub(r"</?(code|kbd|tt|samp)[^<>]*>", "", atom))
+    parts = re.findall(r"[^\W_]+", re.sub(r"(?i)</?(code|kbd|tt|samp|pre|var)[^<>]*>", "", atom))
     name = "".join(map(str.capitalize, parts))[:_LONGEST_NAME]
     return name if len(parts) > 1 and len(name) >= _SHORTEST_NAME else f"X{name.lower()}"
 

@@ -6,21 +6,31 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
 
 Offsets = tuple[int, int]
 
-_POSSIBLE = re.compile(r"[`*_<\[|~]|://|www\.|^[ \t]*([#>+=-]|\d+[.)])|^( {4}|\t)", re.M)
+_POSSIBLE = re.compile(r"[`*_<\[|~$]|://|www\.|^[ \t\ufeff]*([#>+=-]|\d+[.)])|^( {4}|\t)", re.M)
 _CERTAIN = re.compile(r"^#{1,6} |^ {0,3}(```|~~~)|`[^`'\n]+`|\]\([^)\s]+\)", re.M)
-_CODE = re.compile(r"[{}=\\]|\w\(|\w\.\w+\.|\w_\w|^[ \t]*(\$|>>>|import) | --?[a-z]", re.M)
-_FRONT_MATTER = re.compile(r"\ufeff?(---|\+\+\+)\n[\w-]+ ?[:=].*?\n\1(?=\n|$)", re.S)
+_CODE = re.compile(r"[{}=\\]|\w\(|\w\.\w+\.|\w_\w|^[ \t]*(\$|#|//|>>>|import) | --?[a-z]", re.M)
+_SENTENCE = re.compile(r"""(?s)\s*[^\sa-z].*?\w[.?!]["”’')]*(\s|$)""")
+_TOML = re.compile(r"\+\+\+ *\n.*?\n\+\+\+ *(?=\n|$)", re.S)
 _URL = re.compile(r"\b(?:[a-z][a-z+]{1,9}://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"”’*_]")
-_HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.S)
-_HTML_CODE = re.compile(r"<(code|kbd|tt|samp)\b[^<>]*>.{0,500}?</\1>", re.S)
-_HTML_BLOCK = re.compile(r"</?(p|div|li|td|th|h[1-6]|br|dt|dd|summary|title|blockquote)\b")
+_HTML = re.compile(
+    r"(?is)<!--.*?(?:-->|\Z)|<(script|style|pre|code|textarea)\b.*?(?:</\1>|\Z)|<[^<>]*>"
+)
+_HTML_CODE = re.compile(r"(?is)<(code|kbd|tt|samp|pre|var)\b[^<>]*>.{0,500}?</\1>")
+_HTML_BLOCK = re.compile(r"(?i)</?(p|div|li|td|th|h[1-6]|br|dt|dd|summary|title|blockquote)\b")
+_WIKI_LINK = re.compile(r"\[\[([^\[\]\n|]*\|)?[^\[\]\n]+\]\]")
+_FRAGMENT = re.compile(r"#([^\s#()<>\"'\]|]+)|\[\[[^\[\]#\n]*#([^\]|\n]+)")
+_DEEPEST = 60
 _SEEN = "acncr"
 
 
@@ -31,13 +41,15 @@ class Markup:
     hidden: list[Offsets] = field(default_factory=list)
     """What is not prose: marks, link targets, tags, code blocks and front matter."""
     atoms: list[Offsets] = field(default_factory=list)
-    """Inline code and URLs. Each reads as one name, and is copied whole or not at all."""
+    """Inline code, maths and URLs. Each reads as one name, and is copied whole or not at all."""
     blocks: list[int] = field(default_factory=list)
     """Where a heading, a list item, a cell or any other block starts."""
     rows: list[Offsets] = field(default_factory=list)
     """The rows of tables."""
     links: list[Offsets] = field(default_factory=list)
     headings: list[Offsets] = field(default_factory=list)
+    targets: list[Offsets] = field(default_factory=list)
+    """The headings that a link points to, by their words."""
     lines: list[int] = field(default_factory=list)
     """The start of each block's first line, its marks included."""
 
@@ -58,9 +70,26 @@ def _noting(name: str, rule: Callable) -> Callable:
     return noting
 
 
+def _wiki_link(state: StateInline, silent: bool) -> bool:
+    if found := _WIKI_LINK.match(state.src, state.pos, state.posMax):
+        state.pos = found.end()
+    return bool(found)
+
+
+def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """At its own limit of nesting, the parser would drop the rest of the text."""
+    return state.level >= _DEEPEST and paragraph(state, start, end, silent)
+
+
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 4})
+    parser.enable(["table", "strikethrough"]).use(front_matter_plugin)
+    # Pandoc's rules, by which "$5 or $10" is no formula.
+    strict = dict.fromkeys(("allow_space", "allow_digits", "allow_blank_lines"), False)
+    parser.use(dollarmath_plugin, double_inline=True, **strict)
+    parser.inline.ruler.before("link", "wiki_link", _wiki_link)
+    parser.block.ruler.before("code", "too_deep", _too_deep)
     parser.core.ruler.enableOnly(["normalize", "block"])
     parser.inline.ruler2.disable("fragments_join")
     ruler = parser.inline.ruler
@@ -76,19 +105,24 @@ def read_markup(text: str) -> Markup:
     lines = re.findall(r"[^\r\n]*(?:\r*\n|\r|$)", text)
     starts = [0, *accumulate(map(len, lines))]
     source = "\n".join(line.rstrip("\r\n") for line in lines).removeprefix("\ufeff")
-    if front := _FRONT_MATTER.match(source):
-        source = "\n" * front[0].count("\n") + source[front.end() :]
+    blank = len(source) - len(source.lstrip("\n"))
+    source, starts, lines = source[blank:], starts[blank:], lines[blank:]
     env: dict[str, Any] = {}
+    blocks = _blocks(source, env)
     markup, done, certain = Markup(), 0, bool(_CERTAIN.search(text))
-    for block in _parser().parse(source, env):
+    all_indented = all(block.type == "code_block" for block in blocks)
+    for block in blocks:
         if block.map is None:
             continue
         start, end = starts[block.map[0]], starts[block.map[1]]
         markup.lines.append(start)
         if block.type in ("tr_open", "heading_open"):
             (markup.rows if block.type == "tr_open" else markup.headings).append((start, end))
-        # Letters, licences and novels indent prose too.
+        # Letters, licences and novels indent prose too, or the first line of each paragraph.
         indented = block.type == "code_block" and not (certain or _CODE.search(block.content))
+        if indented and not all_indented:
+            runs_on = block.map[1] - block.map[0] == 1 and lines[block.map[1]].strip()
+            indented = bool(runs_on or _SENTENCE.match(block.content))
         if block.type == "inline" and block.content:
             places = _places(block.content, text, max(start, done), end)
             if places:
@@ -106,7 +140,30 @@ def read_markup(text: str) -> Markup:
         done = end
     markup.hidden.append((done, len(text)))
     markup.hidden = [(a, b) for a, b in markup.hidden if text[a:b].strip("\ufeff").strip()]
+    markup.targets = _linked(text, markup.headings)
     return markup
+
+
+def _blocks(source: str, env: dict[str, Any]) -> list[Token]:
+    if toml := _TOML.match(source):
+        source = "\n" * toml[0].count("\n") + source[toml.end() :]
+    blocks = _parser().parse(source, env)
+    front = blocks[0] if blocks and blocks[0].type == "front_matter" else None
+    if front and (source.startswith("----") or ":" not in front.content):
+        return _parser().parse(" " + source, env)  # prose between two ruled lines
+    return blocks
+
+
+def _linked(text: str, headings: list[Offsets]) -> list[Offsets]:
+    """Each site makes anchors in its own way, but all keep the letters and may add a number."""
+
+    def letters(words: str) -> str:
+        return "".join(filter(str.isalpha, words.casefold()))
+
+    fragments = _FRAGMENT.finditer(text) if headings else ()
+    linked = {letters(unquote(found[1] or found[2])) for found in fragments}
+    shown = (re.sub(r"\]\([^()]*\)|<[^<>]*>", "", text[start:end]) for start, end in headings)
+    return [own for own, words in zip(headings, shown, strict=True) if letters(words) in linked]
 
 
 def _places(content: str, text: str, start: int, end: int) -> list[int]:
@@ -128,10 +185,10 @@ def _read_inline(content: str, places: list[int], env: dict[str, Any], markup: M
     content = re.sub(r"([\[<])\1{19,}", lambda run: "=" * len(run[0]), content)
     seen: list[Any] = [content]
     env[_SEEN] = seen
-    if re.search(r"[`*_<\[~]", content):
+    if re.search(r"[`*_<\[~$]", content):
         _parser().inline.parse(content, _parser(), env, [])
     taken = bytearray(len(content))
-    links = (noted[1:3] for noted in seen[1:] if noted[0] == "link")
+    links = (noted[1:3] for noted in seen[1:] if noted[0] in ("link", "wiki_link"))
     markup.links += [(places[start], places[end - 1] + 1) for start, end in links]
     found = [mark for noted in seen[1:] for mark in _marks(content, *noted)]
     found = [(True, *code.span()) for code in _HTML_CODE.finditer(content)] + found
@@ -153,7 +210,10 @@ def _marks(content: str, *noted: Any) -> Iterator[tuple[bool, int, int]]:
     elif name == "link":
         yield False, start, start + 1
         yield False, _end_of_label(content, start), end
-    elif name in ("backticks", "autolink"):
+    elif name == "wiki_link":
+        yield False, start, max(start + 2, content.find("|", start, end) + 1)
+        yield False, end - 2, end
+    elif name in ("backticks", "autolink", "math_inline"):
         # `Like this,' older texts open a quotation with the mark that opens code.
         if tokens and not _is_quotation(tokens[0]):
             yield True, start, end

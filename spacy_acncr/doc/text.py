@@ -17,6 +17,7 @@ Bounds = tuple[int, int]
 
 SPEAKERS_KEY = "speakers"
 GENRE_KEY = "acncr_genre"
+SKIPPED_KEY = "acncr_skipped"
 
 _CLOSERS = frozenset("\"')]”’")
 

@@ -1,10 +1,12 @@
 """Telling that a text is not English, from its commonest words and its script."""
 
 from ..doc.text import Text
+from .names import PARTICLES
 
 _ENGLISH = frozenset(
     "the of and that it with you this be are from or have has had not but they she his their its "
-    "which would were been there what when who them him said at by our your can if about".split()
+    "which would were been there what when who them him said at by our your can if about "
+    "he her".split()
 )
 _FOREIGN = frozenset(
     # German, Dutch and the Scandinavian languages
@@ -20,12 +22,20 @@ _FOREIGN = frozenset(
 )
 
 
+_IN_NAMES = PARTICLES | frozenset(
+    "las los les des y e della das dos do af zu ten ter op en".split()
+)
+
+
 def is_foreign(text: Text) -> bool:
-    """A few foreign words or names in English prose do not make it so."""
-    words = [word for word in text.lower if word.isalpha()]
-    english = sum(word in _ENGLISH for word in words)
-    foreign = sum(word in _FOREIGN for word in text.words)  # not the "La" of La Paz
-    other_script = sum(word[0] >= "\u0370" and not "\u1e00" <= word[0] < "\u1f00" for word in words)
-    return foreign > max(1, 2 * english, len(words) / 12) or other_script > max(
-        english, len(words) / 2
+    """Whether it surely is not English. Names, with their particles, are no evidence."""
+    words = [word for word in text.words if word.isalpha()]
+    english = sum(word.lower() in _ENGLISH for word in words)
+    common = [word for word in words if not word[0].isupper()]
+    other_script = sum(
+        word[0] >= "\u0370" and not "\u1e00" <= word[0] < "\u1f00" for word in common
     )
+    foreign = [word for word in common if word in _FOREIGN]
+    bar = max(2 * english + min(english, 5), len(words) / 12)
+    sure = len(set(foreign) - _IN_NAMES) > 1 and len(foreign) > bar
+    return sure or other_script > max(6 * english, len(words) / 2)

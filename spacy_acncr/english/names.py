@@ -1,5 +1,6 @@
 """The parts of a personal name: titles, given names and their short forms. All in lower case."""
 
+import re
 from collections.abc import Sequence
 
 from .lexicon import FEMALE_TITLES, MALE_TITLES, TITLES, Gender
@@ -25,6 +26,8 @@ _OFFICES = frozenset(
     "grandma grandpa".split()
 )
 _SUFFIXES = frozenset("jr jr. sr sr. esq esq.".split())
+_FEMININE = re.compile(r"[eil]?[lnt]{0,2}[ae]|i[ac]a?|ett[ae]|een")
+"""Endings that make a woman's name of a man's: Paula, Danielle, Josephine, Victoria."""
 _STATUSES = {
     **dict.fromkeys(("mr", "mr.", "mister"), "mr"),
     **dict.fromkeys(("mrs", "mrs.", "missus", "madame", "mme."), "mrs"),
@@ -52,11 +55,17 @@ _NICKNAMES = frozenset(
 
 
 def split_name(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The titles, and the name after them. The last word is never a title: Carole King."""
-    words = [word for i, word in enumerate(words) if not (i and word in _SUFFIXES)]
-    last = max((i for i, word in enumerate(words[:-1]) if _is_title(words, i)), default=-1)
-    parts = [word.removesuffix(".") if len(word) == 2 else word for word in words[last + 1 :]]
-    return [word for word in words[: last + 1] if word in ALL_TITLES], parts
+    """The titles, and the name after them."""
+    start = after_titles(words)
+    name = (word for i, word in enumerate(words[start:]) if not (i and word in _SUFFIXES))
+    parts = [word.removesuffix(".") if len(word) == 2 else word for word in name]
+    return [word for word in words[:start] if word in ALL_TITLES], parts
+
+
+def after_titles(words: Sequence[str]) -> int:
+    """Where the name itself starts. Its last word is never a title: Carole King."""
+    last = max((i for i, word in enumerate(words) if word not in _SUFFIXES), default=0)
+    return max((i + 1 for i in range(last) if _is_title(words, i)), default=0)
 
 
 def _is_title(words: Sequence[str], i: int) -> bool:
@@ -86,6 +95,12 @@ def is_nickname(a: str, b: str) -> bool:
 
 
 def same_given_name(a: str, b: str) -> bool:
-    """Whether one may stand for the other: Robert, Bob, Rob and R."""
+    """Whether one may stand for the other: Robert, Bob, Rob and R.
+
+    A short form drops a syllable or more. Another ending makes another name: Dan and Dana.
+    """
     short, long = sorted((a.rstrip("."), b.rstrip(".")), key=len)
-    return (long.startswith(short) and len(short) != 2) or short == long or is_nickname(a, b)
+    ending = long[len(short) :]
+    clipped = len(short) > 2 and len(ending) > 1 and not _FEMININE.fullmatch(ending)
+    shortened = long.startswith(short) and (len(short) == 1 or clipped)
+    return shortened or short == long or is_nickname(a, b)

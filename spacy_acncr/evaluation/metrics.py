@@ -1,6 +1,6 @@
 """Coreference metrics, as counts that add up over documents."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -10,6 +10,8 @@ import numpy as np
 from ..doc.alignment import Offsets
 
 Mention = TypeVar("Mention", bound=Hashable)
+Pair = tuple[int, int]
+"""A cluster of the key, and one of the response."""
 CONLL_METRICS = ("muc", "b3", "ceafe")
 NEUTRAL = ("it", "its")
 NOT_NOMINAL = ("it", "its", "itself", "this", "that")
@@ -78,24 +80,39 @@ def compare(
     recall, precision = _one_way(keys, responses), _one_way(responses, keys)
     counts = {name: Counts(*recall[name], *precision[name]) for name in recall}
 
-    shared = np.zeros((len(keys), len(responses)))
     owner = cluster_of(responses)
-    for i, cluster in enumerate(keys):
-        for mention in cluster:
-            if mention in owner:
-                shared[i, owner[mention]] += 1
-    key_sizes, response_sizes = (np.array([len(c) for c in side]) for side in (keys, responses))
-    entities = _best_alignment(2 * shared / np.add.outer(key_sizes, response_sizes))
-    mentions = _best_alignment(shared)
+    shared = Counter((i, owner[m]) for i, cluster in enumerate(keys) for m in cluster if m in owner)
+    entities = mentions = 0.0
+    for group in _connected(shared, len(keys), len(responses)):
+        mentions += _best_alignment({pair: shared[pair] for pair in group})
+        sizes = {(i, j): len(keys[i]) + len(responses[j]) for i, j in group}
+        entities += _best_alignment({pair: 2 * shared[pair] / sizes[pair] for pair in group})
     counts["ceafe"] = Counts(entities, len(keys), entities, len(responses))
-    counts["ceafm"] = Counts(mentions, int(key_sizes.sum()), mentions, int(response_sizes.sum()))
+    counts["ceafm"] = Counts(mentions, sum(map(len, keys)), mentions, sum(map(len, responses)))
     return counts
 
 
-def _best_alignment(similarity: np.ndarray) -> float:
-    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+def _connected(pairs: Iterable[Pair], keys: int, responses: int) -> Iterable[list[Pair]]:
+    """Clusters that share no mention, even through others, do not compete in an alignment."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and seldom needed
 
-    return float(similarity[linear_sum_assignment(similarity, maximize=True)].sum())
+    joined, groups = DisjointSet(range(keys + responses)), defaultdict(list)
+    for i, j in pairs:
+        joined.merge(i, keys + j)
+    for i, j in pairs:
+        groups[joined[i]].append((i, j))
+    return groups.values()
+
+
+def _best_alignment(similarity: Mapping[Pair, float]) -> float:
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = (
+        np.unique(side, return_inverse=True)[1] for side in zip(*similarity, strict=True)
+    )
+    table = np.zeros((rows.max() + 1, columns.max() + 1))
+    table[rows, columns] = list(similarity.values())
+    return float(table[linear_sum_assignment(table, maximize=True)].sum())
 
 
 def _one_way(

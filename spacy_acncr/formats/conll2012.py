@@ -83,7 +83,8 @@ def _add(record: Record, brackets: Brackets, line: str, number: int) -> str | No
 
 def write(records: Iterable[Record]) -> Iterator[str]:
     for count, record in enumerate(records, 1):
-        brackets = marks(record)
+        # The reference scorer opens a word's brackets before it closes any.
+        brackets = marks(record, shared_edges=False)
         parted = _PART.fullmatch(record.id)
         name, part = (parted[1], int(parted[2])) if parted else (record.id, 0)
         name = " ".join(name.split()) or f"doc{count}"

@@ -76,7 +76,7 @@ class _Document:
             named = dict(zip(fields, values, strict=False))
             name = named.get("eid", values[0])  # a closing bracket may hold the id alone
             # A discontinuous mention, "e5[1/2]" and "e5[2/2]", is read as its first part.
-            name = name.partition("[1/")[0]
+            name, parted, _ = name.partition("[1/")
             if "[" in name:
                 continue
             if opening:
@@ -84,7 +84,7 @@ class _Document:
                 node = len(self.nodes) + int(place) - 2 if place.isdecimal() else None
                 self.brackets.open(name, start, line, named.get("etype", ""), node)
             if closes or closing:
-                self.brackets.close(name, len(record.words), line)
+                self.brackets.close(name, len(record.words), line, whole=not parted)
 
 
 def read(lines: Iterable[str], source: str, report: Report) -> Iterator[Record]:
@@ -118,11 +118,11 @@ def write(records: Iterable[Record]) -> Iterator[str]:
     entities = 0  # CorefUD's ids are unique in a file
     sentences: Counter[str] = Counter()
     for count, record in enumerate(records, 1):
-        brackets = marks(record)
+        brackets = marks(record, shared_edges=True)
         name = " ".join(record.id.split()) or f"doc{count}"
         spaces = record.spaces or [True] * len(record.words)
         lines = [f"# newdoc id = {name}", f"# global.Entity = {_FIELDS}"]
-        stem = name.replace(" ", "_")
+        stem = re.sub("[ /]", "_", name)  # a slash would name a parallel tree
         for sentence in _sentences(record):
             sentences[stem] += 1
             lines.append(f"# sent_id = {stem}-{sentences[stem]}")
@@ -133,7 +133,16 @@ def write(records: Iterable[Record]) -> Iterator[str]:
             for position, i in enumerate(sentence, 1):
                 entity = "".join(_bracket(record, mark, entities) for mark in brackets.get(i, ()))
                 misc = [f"Entity={entity}"] * bool(entity) + ["SpaceAfter=No"] * (not spaces[i])
-                columns = [str(position), record.words[i], *"_______", "|".join(misc) or "_"]
+                # Every sentence must have a tree, and this one says nothing.
+                arc = ["1", "dep"] if position > 1 else ["0", "root"]
+                columns = [
+                    str(position),
+                    record.words[i],
+                    *"_X__",
+                    *arc,
+                    "_",
+                    "|".join(misc) or "_",
+                ]
                 lines.append("\t".join(columns))
             lines.append("")
         entities += len(record.clusters)

@@ -75,7 +75,7 @@ def _record(value: dict[str, Any], tokenizer: Tokenizer, fields: Fields) -> Reco
         _check_bounds(record.clusters, len(record.words), "tokens")
         if "subtoken_map" in value:
             _join_pieces(record, value)
-    elif isinstance(text := value.get(fields.text), str):
+    elif isinstance(text := _in_any_case(value, fields.text), str):
         _check_bounds(clusters, len(text), "characters")
         _read_text(record, check_unicode(text), clusters, tokenizer)
     else:
@@ -84,6 +84,12 @@ def _record(value: dict[str, Any], tokenizer: Tokenizer, fields: Fields) -> Reco
             "to read another field, run acncr convert FILE out.spacy --field NAME"
         )
     return record
+
+
+def _in_any_case(value: dict[str, Any], field: str) -> Any:
+    """A record that was a row keeps the spelling of its table's header."""
+    alike = (key for key in value if key.strip().casefold() == field.casefold())
+    return value.get(field if field in value else next(alike, field))
 
 
 def _check_bounds(clusters: Any, length: int, unit: str) -> None:

@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -17,7 +18,16 @@ from ..files import replacing
 from .foreign_files import foreign_kind
 from .records import FormatError, Report
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 STANDARD = Path("-")
+LONGEST_RECORD = 25_000_000
+"""Characters of a line, a row or a JSON object: room for the longest text, all in \\u escapes."""
+TOO_LONG_A_RECORD = f"the record is over the limit of {LONGEST_RECORD:,} characters; split it"
+_PIECE = 1 << 20
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -28,7 +38,7 @@ def name_of(path: Path) -> str:
 
 def suffix_of(path: Path) -> str:
     """The ending that tells the format: ".txt" for "a.txt.gz"."""
-    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name)).suffix.lower()
+    return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())).suffix
 
 
 @contextmanager
@@ -45,7 +55,7 @@ def open_text(path: Path, encoding: str, *, keep_bom: bool = False) -> Iterator[
             yield file
     except UnicodeError as error:
         raise _wrong_encoding(name_of(path), None, encoding) from error
-    except (EOFError, zlib.error, lzma.LZMAError) as error:
+    except (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise FormatError(name_of(path), None, f"damaged compressed data: {error}") from error
     except (OSError, ImportError) as error:
         problem = getattr(error, "strerror", None) or str(error)
@@ -53,8 +63,8 @@ def open_text(path: Path, encoding: str, *, keep_bom: bool = False) -> Iterator[
 
 
 def refuse_foreign(path: Path, start: str) -> None:
-    if kind := foreign_kind(suffix_of(path), start[:1000]):
-        problem = f"this is {kind}, not plain text; save its text as .txt, .md, .csv or .jsonl"
+    if kind := foreign_kind(suffix_of(path) or path.name.lower(), start[:1000]):
+        problem = f"this is {kind}, not prose; save its text as .txt, .md, .csv or .jsonl"
         raise FormatError(name_of(path), None, problem)
 
 
@@ -73,8 +83,8 @@ def _wrong_encoding(source: str, line: int | None, encoding: str) -> FormatError
     return FormatError(source, line, problem)
 
 
-def read_whole(path: Path, encoding: str, limit: int = -1, *, keep_bom: bool = False) -> str:
-    with open_text(path, encoding, keep_bom=keep_bom) as file:
+def read_whole(path: Path, encoding: str, limit: int) -> str:
+    with open_text(path, encoding) as file:
         text = file.read(limit)
     refuse_foreign(path, text)
     if fault := encoding_fault(text, name_of(path), encoding):
@@ -82,18 +92,45 @@ def read_whole(path: Path, encoding: str, limit: int = -1, *, keep_bom: bool = F
     return text
 
 
-def read_lines(path: Path, encoding: str, report: Report | None = None) -> Iterator[str]:
-    """A line that cannot be decoded ends the file, or with `report` is reported and blanked."""
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(file, 1):
-            if number == 1:
+def read_lines(
+    path: Path, encoding: str, report: Report | None = None, *, keep_bom: bool = False
+) -> Iterator[str]:
+    """A line that cannot be decoded ends the file, or with `report` is reported and blanked.
+
+    A very long line comes in pieces, which `whole_lines` joins.
+    """
+    with open_text(path, encoding, keep_bom=keep_bom) as file:
+        number = 1
+        for count, line in enumerate(iter(partial(file.readline, _PIECE), "")):
+            if not count:
                 refuse_foreign(path, line)
             fault = encoding_fault(line, name_of(path), encoding, number)
             if fault and (report is None or "\0" in line):
                 raise fault
             if fault and report:
                 report(fault)
-            yield "\n" if fault else line
+            number += not _goes_on(line)
+            yield ("\0" * _PIECE if _goes_on(line) else "\n") if fault else line
+
+
+def _goes_on(piece: str) -> bool:
+    return len(piece) >= _PIECE and piece[-1] not in "\r\n"
+
+
+def whole_lines(pieces: Iterable[str]) -> Iterator[str | None]:
+    """None stands for a line over the limit, as soon as it is. The rest of it is not kept."""
+    line: list[str] = []
+    size = 0
+    for piece in pieces:
+        if size <= LONGEST_RECORD < size + len(piece):
+            line.clear()
+            yield None
+        size += len(piece)
+        line += [piece] * (size <= LONGEST_RECORD)
+        if not _goes_on(piece):
+            yield from ["".join(line)] * bool(line)
+            line, size = [], 0
+    yield from ["".join(line)] * bool(line)
 
 
 def write_chunks(chunks: Iterable[str | bytes], output: Path | None) -> None:

@@ -40,7 +40,7 @@ class CorefTextSplitter(TextSplitter):
         self, texts: list[str], metadatas: list[dict[Any, Any]] | None = None
     ) -> list[Document]:
         return [
-            Document(page_content=passage.text, metadata=deepcopy(metadata) | passage.metadata)
+            Document(passage.text, metadata=deepcopy(metadata) | passage.metadata(metadata))
             for text, metadata in zip(texts, metadatas or [{}] * len(texts), strict=True)
             for passage in self._passages(text)
         ]

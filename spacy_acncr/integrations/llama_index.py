@@ -32,6 +32,10 @@ class CorefNodeParser(NodeParser):
     def class_name(cls) -> str:
         return "CorefNodeParser"
 
+    def to_dict(self, **kwargs: Any) -> dict[str, Any]:
+        """An ingestion pipeline keys its cache by this."""
+        return super().to_dict(**kwargs) | {"resolver": self._resolver.fingerprint()}
+
     def _parse_nodes(
         self, nodes: Sequence[BaseNode], show_progress: bool = False, **kwargs: Any
     ) -> list[BaseNode]:
@@ -42,7 +46,7 @@ class CorefNodeParser(NodeParser):
             whole = document.get_content(MetadataMode.NONE)
             passages = self._resolver.passages(whole, [node.text for node in texts])
             for node, passage in zip(texts, passages, strict=True):
-                node.text, added = passage.text, passage.metadata
+                node.text, added = passage.text, passage.metadata(node.metadata)
                 node.start_char_idx, node.end_char_idx = passage.start_index, passage.end_index
                 # New objects: a node shares these with its document.
                 node.metadata = node.metadata | added

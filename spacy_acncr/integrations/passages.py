@@ -1,13 +1,15 @@
 """What the integrations share: a text resolved once, and each of its chunks rewritten."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Container, Sequence
+from importlib.metadata import version
 from typing import NamedTuple
 
 from spacy.language import Language
 
 from ..batch.jobs import Job, check_text
 from ..doc.clusters import DEFAULT_PREFIX
-from ..pipeline.base import CorefPipe
+from ..pipeline.base import CorefPipe, warn_if_skipped
 from ..views.coref import Coref, names_in
 from .placing import place
 
@@ -20,9 +22,14 @@ class Passage(NamedTuple):
     entities: str
     """One string, since some vector stores take no lists."""
 
-    @property
-    def metadata(self) -> dict[str, str | int]:
-        return {name: value for name, value in self._asdict().items() if name != "text"}
+    def metadata(self, taken: Container[str]) -> dict[str, str | int]:
+        """A key that the document has itself gets a prefix."""
+        added = {}
+        for name, value in list(self._asdict().items())[1:]:
+            while name in taken:
+                name = f"coref_{name}"
+            added[name] = value
+        return added
 
 
 class Resolver:
@@ -31,7 +38,9 @@ class Resolver:
 
     def _coref(self, text: str) -> Coref:
         if self._nlp is None:
-            return Coref(self._job.process(check_text(text, "text")))
+            doc = self._job.process(check_text(text, "text"))
+            warn_if_skipped(doc, self._job.component)
+            return Coref(doc)
         doc = self._nlp(text)
         for _, pipe in self._nlp.pipeline:
             if isinstance(pipe, CorefPipe):
@@ -40,6 +49,18 @@ class Resolver:
         if not coref.clusters and f"{DEFAULT_PREFIX}_mentions" not in doc.spans:
             raise ValueError('This pipeline sets no clusters. Call nlp.add_pipe("acncr") first.')
         return coref
+
+    def fingerprint(self) -> str:
+        """It differs between pipelines that may give other passages."""
+        nlp = self._nlp or self._job.nlp
+        found = hashlib.sha256(f"{version('spacy-acncr')} {nlp.config.to_str()}".encode())
+        for name, pipe in nlp.pipeline:
+            found.update(name.encode())
+            if isinstance(pipe, CorefPipe):
+                found.update(pipe.fingerprint())
+            elif hasattr(pipe, "to_bytes"):
+                found.update(pipe.to_bytes(exclude=["vocab"]))
+        return found.hexdigest()
 
     def passages(self, text: str, chunks: Sequence[str]) -> list[Passage]:
         places, coref = place(text, chunks), self._coref(text)

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -146,6 +146,9 @@ class AdaptiveResolver(CorefPipe):
         self._weights = None
         return self._perceptron.update(pairs, [gold.clusters.get(span, 0) for span in spans])
 
+    def _learned(self) -> Iterator[bytes]:
+        yield json.dumps(self.weights, sort_keys=True).encode()
+
     def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
         self._weights = json.loads(gzip.decompress((folder / _WEIGHTS).read_bytes()))
         self._perceptron = None
@@ -153,7 +156,7 @@ class AdaptiveResolver(CorefPipe):
     def _save_weights(
         self, folder: Path, *, whole: bool
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
-        data = json.dumps(self.weights, sort_keys=True).encode()
+        data = b"".join(self._learned())
         return {}, {_WEIGHTS: gzip.compress(data, mtime=0)}
 
 

@@ -1,5 +1,6 @@
 """What the two components have in common: their input, output, scoring and saving."""
 
+import hashlib
 import tempfile
 import threading
 import warnings
@@ -26,7 +27,7 @@ from ..doc.clusters import (
     write_pairs,
 )
 from ..doc.reading import read_text
-from ..doc.text import Bounds, Text
+from ..doc.text import SKIPPED_KEY, Bounds, Text
 from ..english.foreign import is_foreign
 from ..english.knowledge import Knowledge, bundled_lexicon
 from ..english.transcripts import add_labels, find_turns
@@ -45,10 +46,19 @@ _LOADING = threading.RLock()
 """One for all components, which must stay picklable. Loading also sets torch's global state."""
 
 
+def warn_if_skipped(doc: Doc, component: str) -> None:
+    if reason := doc.user_data.get(SKIPPED_KEY):
+        message = f"{component} gives {doc[:12].text[:60]!r} no clusters: {reason}."
+        # `warn` would keep each message for ever, and show none of them twice.
+        warnings.warn_explicit(message, UserWarning, __file__, 0)
+
+
 class CorefPipe(TrainablePipe):
     """Subclasses find the clusters of a Text, and read and write their own weights."""
 
     component: str
+    warns = True
+    """Of each text that it skips, unless the caller reports those."""
 
     def __init__(
         self,
@@ -79,7 +89,6 @@ class CorefPipe(TrainablePipe):
         self.lm = lm
         self.constraints = constraints or NO_CONSTRAINTS
         self._nlp = nlp
-        self._met_foreign = False
         self._knowledge: Knowledge | None = None
         self._gold = GoldReader(spans_prefix)
 
@@ -90,6 +99,9 @@ class CorefPipe(TrainablePipe):
         raise NotImplementedError
 
     def _without_parse(self) -> None:
+        raise NotImplementedError
+
+    def _learned(self) -> Iterator[bytes]:
         raise NotImplementedError
 
     def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
@@ -165,14 +177,7 @@ class CorefPipe(TrainablePipe):
         if not len(text) or given == {}:
             return Prediction([], {})
         if is_foreign(text):
-            if not self._met_foreign:
-                self._met_foreign = True
-                warnings.warn(
-                    f"{self.name} resolves English only. It leaves a text that does not seem to be "
-                    f"English without clusters, such as {doc.text[:40]!r}.",
-                    stacklevel=2,
-                )
-            return Prediction([], {})
+            return Prediction([], {}, skipped="it is not English")
         found = self._resolve(self._scene(text), None if given is None else list(given))
         restore = given.__getitem__ if given else text.restore
         clusters = [list(map(restore, cluster)) for cluster in found.clusters]
@@ -193,6 +198,11 @@ class CorefPipe(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], predictions: Iterable[Prediction]) -> None:
         for doc, found in zip(docs, predictions, strict=True):
+            doc.user_data.pop(SKIPPED_KEY, None)
+            if found.skipped:
+                doc.user_data[SKIPPED_KEY] = found.skipped
+            if self.warns:
+                warn_if_skipped(doc, self.name)
             write_clusters(doc, found.clusters, self.spans_prefix, found.scores, found.types)
             quotes = ((bounds, [speaker] if speaker else []) for bounds, speaker in found.quotes)
             write_pairs(doc, *quote_keys(self.spans_prefix), quotes)
@@ -235,6 +245,15 @@ class CorefPipe(TrainablePipe):
             bundled = Knowledge.load().files()
             knowledge = {name: data for name, data in knowledge.items() if data != bundled[name]}
         storage.save(folder, self.component, meta | {"lm": self.lm}, files | knowledge)
+
+    def fingerprint(self) -> bytes:
+        """It differs between components that may give other clusters."""
+        plain = str | float | int | Constraints | None
+        settings = {k: v for k, v in vars(self).items() if k[0] != "_" and isinstance(v, plain)}
+        found = hashlib.sha256(repr(settings).encode() + self.knowledge.lm.data)
+        for part in self._learned():
+            found.update(part)
+        return found.digest()
 
     def export(self, path: str | Path) -> None:
         """Save only what was trained, compactly, as a folder that `pretrained` can name."""

@@ -279,6 +279,13 @@ class ActorCriticResolver(CorefPipe):
         with with_parameters(self.model, params):
             yield
 
+    def _learned(self) -> Iterator[bytes]:
+        yield repr((self.network.settings, self.network.calibration)).encode()
+        for parameter in self.network.trained_parameters().values():
+            yield parameter.detach().cpu().numpy().tobytes()
+        if self._tok2vec:
+            yield listener.to_bytes(self._tok2vec)
+
     def _load_weights(self, folder: Path, meta: dict[str, Any], **options: Any) -> None:
         if (weights.SHARED_WIDTH in meta) != bool(self._tok2vec):
             raise ValueError(

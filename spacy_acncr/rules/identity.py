@@ -107,4 +107,9 @@ def _relatives(a: Name, b: Name) -> bool:
         return True
     surname = len(a.parts) > 1 and len(b.parts) > 1 and a.parts[-1] == b.parts[-1]
     pairs = ((x, y) for x in a.parts[:-1] for y in b.parts[:-1])
-    return surname and not any(x[:3] == y[:3] or same_given_name(x, y) for x, y in pairs)
+    return surname and not any(same_given_name(x, y) or _respelt(x, y) for x, y in pairs)
+
+
+def _respelt(a: str, b: str) -> bool:
+    """Mohamed and Mohammed, but not Dan and Dana, or Mario and Maria."""
+    return a[:3] == b[:3] and a[-1] == b[-1]

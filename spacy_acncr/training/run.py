@@ -19,7 +19,7 @@ from spacy.util import load_config, registry, resolve_dot_names
 from thinc.api import Config, fix_random_seed, prefer_gpu
 from thinc.compat import has_cupy_gpu
 
-from ..files import replacing
+from ..files import check_local, replacing
 from . import checkpoint
 from .checkpoint import Progress
 
@@ -110,7 +110,7 @@ def prefer_cuda() -> None:
 
 def train(config: Config, output: Path) -> None:
     """Train, leaving `output/model-best` and `output/model-last`."""
-    folder = output / "checkpoint"
+    folder = check_local(output) / "checkpoint"
     progress = Progress.of(config, folder)
     if progress.finished and all((output / f"model-{end}").exists() for end in ("best", "last")):
         print(f"{output} is already trained. Delete it to train again.")

@@ -1,29 +1,42 @@
 """One cluster, as users see it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from spacy.tokens import Doc, Span, SpanGroup
 
+from ..doc.clusters import Confidences
 from .entities import Entity
 from .prose import Prose
 from .referent import Referent
 
 
+class Reading:
+    """What the clusters of a Doc share, each part made when it is first needed."""
+
+    def __init__(self, doc: Doc, prefix: str) -> None:
+        self._doc, self._prefix = doc, prefix
+
+    @cached_property
+    def prose(self) -> Prose:
+        return Prose(self._doc)
+
+    @cached_property
+    def confidences(self) -> Confidences:
+        return Confidences(self._doc, self._prefix)
+
+
 class Cluster:
     """The mentions of one entity."""
 
-    def __init__(
-        self, doc: Doc, number: int, group: SpanGroup, prose: Callable[[], Prose] | None = None
-    ) -> None:
+    def __init__(self, reading: Reading, number: int, group: SpanGroup) -> None:
         self.number = number
-        self._doc = doc  # a SpanGroup does not keep its Doc alive
+        self._reading = reading  # it keeps the Doc alive, which a SpanGroup does not
         self._group = group
-        self._prose = prose or (lambda: Prose(doc))
 
     @cached_property
     def _referent(self) -> Referent:
-        return Referent(self.number, self._prose(), self.mentions, self.scores)
+        return Referent(self.number, self._reading.prose, self.mentions, self.scores)
 
     @cached_property
     def _entity(self) -> Entity:
@@ -35,9 +48,8 @@ class Cluster:
 
     @property
     def scores(self) -> list[float]:
-        """The confidence of each mention's link; 1 for the first, and where none is stored."""
-        scores = self._group.attrs.get("scores", ())
-        return list(scores) if len(scores) == len(self) else [1.0] * len(self)
+        """The confidence of each mention's link; 1 for the first, and NaN if it was lost."""
+        return self._reading.confidences.of(self._group)
 
     @cached_property
     def _main(self) -> tuple[Span, int, int]:
@@ -51,7 +63,7 @@ class Cluster:
     def main(self) -> Span:
         """A name, or else the best noun phrase, or else the first mention."""
         span, start, end = self._main
-        return Span(self._doc, start, end, span.label, kb_id=span.kb_id, span_id=span.id)
+        return Span(span.doc, start, end, span.label, kb_id=span.kb_id, span_id=span.id)
 
     @property
     def name(self) -> str | None:

@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span, Token
 from ..doc.clusters import DEFAULT_PREFIX, cluster_groups, part_keys, quote_keys, read_pairs
 from ..doc.text import Bounds
 from . import html
-from .cluster import Cluster
+from .cluster import Cluster, Reading
 from .index import Index
 from .prose import Prose
 from .referent import Referent
@@ -43,15 +43,16 @@ class Coref:
     def __init__(self, doc: Doc, prefix: str = DEFAULT_PREFIX) -> None:
         self.doc = doc
         self.prefix = prefix
+        self._reading = Reading(doc, prefix)
 
-    @cached_property
+    @property
     def _prose(self) -> Prose:
-        return Prose(self.doc)
+        return self._reading.prose
 
     @cached_property
     def _clusters(self) -> dict[int, Cluster]:
         groups = cluster_groups(self.doc, self.prefix).items()
-        return {n: Cluster(self.doc, n, g, prose=lambda: self._prose) for n, g in groups if len(g)}
+        return {n: Cluster(self._reading, n, g) for n, g in groups if len(g)}
 
     @cached_property
     def _index(self) -> Index:

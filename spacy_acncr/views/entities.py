@@ -8,7 +8,7 @@ from spacy.tokens import Span, Token
 
 from ..english.agreement import pronoun_class
 from ..english.lexicon import FUNCTION_WORDS
-from ..english.names import ALL_TITLES, PARTICLES, split_name
+from ..english.names import ALL_TITLES, PARTICLES, after_titles
 from .referent import Referent
 from .rewriting.naming import cut_down
 
@@ -46,14 +46,12 @@ class Entity:
 
     def _written(self, tokens: Span) -> str:
         prose = self._referent.prose
-        words = (prose.written(token).strip("`<>") + token.whitespace_ for token in tokens)
+        words = ((prose.written(t).strip("`<> ") or t.text) + t.whitespace_ for t in tokens)
         return " ".join("".join(words).split())
 
     def _bare(self, name: Span) -> str:
-        words = [token.lower_ for token in name]
         titled = self.label == "PERSON" or name[0].text.endswith(".")
-        parts = split_name(words)[1] if titled else words
-        return self._written(name[words.index(parts[0]) :])
+        return self._written(name[after_titles([token.lower_ for token in name]) * titled :])
 
     @cached_property
     def name(self) -> str | None:

@@ -1,20 +1,17 @@
 """From places in a Doc to clusters, and the `coref_cluster` getters."""
 
-from functools import cache
+from operator import attrgetter
 
 from spacy.tokens import Doc, Span, Token
 
-from ..doc.clusters import DEFAULT_PREFIX, cluster_groups
+from ..doc.clusters import DEFAULT_PREFIX, INDEX, cluster_groups
 from ..doc.text import Bounds
-from .cluster import Cluster
-from .prose import Prose
+from .cluster import Cluster, Reading
 
-_CACHED_FROM = 300
-"""In a Doc with more mentions, the getters keep their index for as long as it seems current."""
-_KEPT = "_acncr_index"
-"""An attribute of `doc.spans`, which dies with the Doc and is neither saved nor copied."""
-_ALWAYS_CHECKED = 300
-"""With more span groups, going over them all at each token would make a pass quadratic."""
+_KEPT_FROM = 300
+"""In a Doc with more mentions, the getters keep their index until the Doc changes."""
+_COLUMNS: list[int | str] = ["ENT_TYPE", "ENT_IOB", "ENT_KB_ID", "TAG", "POS", "DEP"]
+_ANNOTATION = attrgetter(*(str(name).lower() for name in _COLUMNS))
 
 
 class Index:
@@ -40,48 +37,47 @@ class Index:
 
 
 class _KeptIndex(Index):
-    """An index that can tell whether the Doc has changed since it was made."""
+    """Without it, a pass over a book's tokens would go over all its mentions at each one."""
 
     def __init__(self, doc: Doc) -> None:
         super().__init__(doc, DEFAULT_PREFIX)
-        self._outline, self._state = self._outline_of(doc), self._state_of(doc)
-        self._checked = self._asked = len(doc)
-        prose = cache(lambda: Prose(doc))
-        self.clusters = {n: Cluster(doc, n, group, prose) for n, group in self.groups.items()}
+        self._outline, self._reading = _outline(doc), Reading(doc, DEFAULT_PREFIX)
+        self._clusters: dict[int, tuple[Cluster, list[Token], list[tuple]]] = {}
+        self._annotation = doc.to_array(_COLUMNS)
 
-    @staticmethod
-    def _outline_of(doc: Doc) -> tuple:
-        return len(doc), len(doc.spans), doc.spans.get(f"{DEFAULT_PREFIX}_mentions")
-
-    @staticmethod
-    def _state_of(doc: Doc) -> tuple:
-        groups = tuple(doc.spans.data.values())
-        return groups, tuple(map(len, groups))
-
-    def is_current(self, doc: Doc, position: int) -> bool:
-        """On a pass forwards through a book, the groups are checked every so many tokens."""
-        if self._outline != self._outline_of(doc):
+    def is_current(self, doc: Doc, number: int | None) -> bool:
+        """Whether the groups are as they were, and the words that name this cluster."""
+        if self._outline != _outline(doc):
             return False
-        # Asking twice is usual for a mention. For another token it suggests an edit.
-        onwards = position > self._asked - (position in self.innermost)
-        self._asked = position
-        stride = (len(doc.spans) - _ALWAYS_CHECKED) // 8
-        if onwards and self._checked < position < self._checked + stride:
+        if number is None:
             return True
-        self._checked = position
-        return self._state == self._state_of(doc)
+        _, words, annotation = self._entry(number)
+        return annotation == list(map(_ANNOTATION, words))
+
+    def _entry(self, number: int) -> tuple[Cluster, list[Token], list[tuple]]:
+        if number not in self._clusters:
+            group = self.groups[number]
+            words = [word for span in group for word in span if not word.is_stop]
+            annotation = list(map(tuple, self._annotation[[word.i for word in words]].tolist()))
+            self._clusters[number] = Cluster(self._reading, number, group), words, annotation
+        return self._clusters[number]
+
+    def cluster(self, number: int | None) -> Cluster | None:
+        return None if number is None else self._entry(number)[0]
+
+
+def _outline(doc: Doc) -> tuple:
+    groups = list(doc.spans.data.values())
+    return len(doc), list(doc.spans.data), groups, list(map(len, groups))
 
 
 def _cluster_at(item: Token | Span) -> Cluster | None:
-    doc, index = item.doc, vars(item.doc.spans).get(_KEPT)
-    if index is None or not index.is_current(
-        doc, item.i if isinstance(item, Token) else item.start
-    ):
+    doc, index = item.doc, vars(item.doc.spans).get(INDEX)
+    if index is None or not index.is_current(doc, index.number_at(item)):
         index = _KeptIndex(doc)
-        if len(index.mentions) > _CACHED_FROM:
-            vars(doc.spans)[_KEPT] = index
-    number = index.number_at(item)
-    return None if number is None else index.clusters[number]
+        if len(index.mentions) > _KEPT_FROM:
+            vars(doc.spans)[INDEX] = index
+    return index.cluster(index.number_at(item))
 
 
 Token.set_extension("coref_cluster", getter=_cluster_at, force=True)

@@ -7,31 +7,39 @@ import numpy as np
 from spacy.tokens import Doc, Span, Token
 
 from ..doc.layout import lay_out
-from ..doc.markup import Offsets, read_markup
-from ..doc.parsing import copy_annotation
+from ..doc.markup import Markup, Offsets, read_markup
+from ..doc.parsing import SYNTAX, copy_annotation
 from ..doc.reading import read_text
 from ..doc.text import Text, strings
 from ..english.knowledge import bundled_lexicon
 from ..english.transcripts import find_turns
 
+_JOINED_BEFORE = re.compile(r"([/\\@#=$%&]|\w[-+:]|[^\W_]_)\Z")
+_JOINED_AFTER = re.compile(r"[/\\@=]|[-+:&(][^\W_]|_[^\W_]|\.[a-z\d]")
+"""What makes a word part of a path, an address, an identifier or a form such as "s/he"."""
+
 
 class Prose:
-    """For a text with no markup, `doc` is the Doc itself."""
+    """For a text with no markup, `doc` has the tokens of the Doc itself."""
 
     def __init__(self, source: Doc) -> None:
-        self.source, self.doc, self.text = source, source, source.text
+        self.source, self.text = source, source.text
         self._markup = read_markup(self.text)
         self.marked = bool(self._markup) and not source.has_unknown_spaces
-        self._atoms: set[int] = set()
+        self._layout = lay_out(source, self._markup if self.marked else Markup())
+        self._atoms = set(self._layout.atoms)
         if self.marked:
-            self._layout = lay_out(source, self._markup)
             self.doc = copy_annotation(source, self._layout)
-            self._atoms = set(self._layout.atoms)
+        else:
+            # The tokenizer can leave a token's edges crossed, so that reading its children crashes.
+            self.doc = Doc(source.vocab, strings(source, "ORTH"), source.to_array("SPACY").tolist())
+            columns = [*SYNTAX, *["SENT_START"] * (not source.has_annotation("DEP"))]
+            self.doc.from_array(columns, source.to_array(columns))  # type: ignore[arg-type]
 
     def locate(self, span: Span) -> Span:
         """A span of the source, here. It is empty if the span holds no prose."""
         if not self.marked:
-            return span
+            return self.doc[span.start : span.end]
         start = int(np.searchsorted(self._layout.ends, span.start, side="right"))
         return self.doc[start : max(start, int(np.searchsorted(self._layout.source, span.end)))]
 
@@ -70,13 +78,17 @@ class Prose:
     @cached_property
     def _fixed(self) -> bytearray:
         fixed, markup = bytearray(len(self.text)), self._markup
-        for start, end in (*markup.hidden, *markup.atoms, *markup.links):
+        for start, end in (*markup.hidden, *markup.atoms, *markup.links, *markup.targets):
             fixed[start:end] = b"\1" * (end - start)
         return fixed
 
     def may_edit(self, start: int, end: int) -> bool:
-        """Whether these words hold no markup, and are not the text of a link."""
-        return not self.marked or self._fixed.find(1, *self.offsets(start, end)) < 0
+        """Whether these words are prose: no markup, no link's text, and no part of a path."""
+        first, last = self.offsets(start, end)
+        joined = _JOINED_BEFORE.search(self.text, max(0, first - 2), first)
+        if joined or _JOINED_AFTER.match(self.text, last):
+            return False
+        return not self.marked or self._fixed.find(1, first, last) < 0
 
     @cached_property
     def _stray(self) -> bytearray:

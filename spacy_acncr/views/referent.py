@@ -1,5 +1,6 @@
 """What the views know of a cluster, beyond its spans."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
@@ -23,7 +24,7 @@ class Referent:
         self.number = number
         self.prose = prose
         self.mentions = [prose.locate(mention) for mention in mentions]
-        self._scores = scores
+        self._scores = [0.0 if math.isnan(score) else score for score in scores]
 
     @cached_property
     def _order(self) -> list[int]:

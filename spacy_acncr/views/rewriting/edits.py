@@ -16,7 +16,7 @@ from .wording import Lookup, Wording, capital, in_case_of
 
 _PARTS = 0.8
 """The confidence of a pronoun's several antecedents."""
-_MARKS = re.compile(r"[*\[\]<>|~\\`]|\b_|_\b|^([#+=-]|\d+[.)])", re.M)
+_MARKS = re.compile(r"[*\[\]<>|~\\`$]|\b_|_\b|^([#+=-]|\d+[.)])", re.M)
 _CODE = re.compile(r"(`+)[^|>]*?\1")
 
 

@@ -45,6 +45,8 @@ _PARTICIPLES = _PERFECT_ONLY | frozenset(
 )
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does"}
 _SUBJECTS = ("nsubj", "nsubjpass")
+_EITHER_GENDER = ({"he", "she"}, {"his", "her"}, {"him", "her"})
+_IN_DECLARATIONS = lexicon.PRONOUNS.keys() | set(', / : and or are is " “ ”'.split())
 
 
 def words_after(token: Token) -> Iterator[Token]:
@@ -72,16 +74,26 @@ def is_fixed(pronoun: Token) -> bool:
     if pronoun.lower_ in ("its", "their") and after[0] in ("the", "a", "an", "been", "because"):
         return True  # "its the pump" means "it's"
     for joiner, other in (before[:2], after):
-        if joiner in ("or", "/") and {other, pronoun.lower_} in (
-            {"he", "she"},
-            {"his", "her"},
-            {"him", "her"},
-        ):
+        if joiner == "or" and {other, pronoun.lower_} in _EITHER_GENDER:
             return True
+        if joiner == "/" and other in lexicon.PRONOUNS:
+            return True
+    if _is_declared(pronoun):
+        return True
     comma = before[2 if before[0] == "n't" else 1]
     return (
         after[0] == "?" and comma == "," and next(words_before(pronoun)).pos_ in ("AUX", "PART", "")
     )
+
+
+def _is_declared(pronoun: Token) -> bool:
+    """Whether the word itself is meant: "Ana (she, her)", "my pronouns are he and him"."""
+
+    def beyond(words: Iterator[Token]) -> str:
+        return next((t.lower_ for t in words if t.lower_ not in _IN_DECLARATIONS), "")
+
+    edges = beyond(words_before(pronoun)), beyond(words_after(pronoun))
+    return edges in (("(", ")"), ("[", "]")) or not {"pronoun", "pronouns"}.isdisjoint(edges)
 
 
 def is_possessive(pronoun: Token, cluster: Container[int]) -> bool:

@@ -1,0 +1,49 @@
+"""Reporting bad input, while the rest goes on."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import typer
+from tqdm import tqdm
+
+from ..formats.records import FormatError
+from .jobs import Outcome
+
+Item = TypeVar("Item")
+
+
+class Faults:
+    """Prints each fault in the input, and turns them into the exit status."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, error: FormatError | str) -> None:
+        self.count += 1
+        tqdm.write(f"acncr: {error}", file=sys.stderr)
+
+    def outcome(self, place: str, outcome: Outcome) -> None:
+        """A text that was skipped is still written, and is no fault."""
+        if outcome.problem:
+            self(f"{place}: {outcome.problem}")
+            self.count -= outcome.result is not None
+
+    def results(self, outcomes: Iterable[tuple[str, Outcome]]) -> Iterator[Any]:
+        for place, outcome in outcomes:
+            self.outcome(place, outcome)
+            if outcome.result is not None:
+                yield outcome.result
+
+    def exit_if_any(self) -> None:
+        if self.count:
+            raise typer.Exit(1)
+
+    def guard(self, items: Iterable[Item]) -> Iterator[Item]:
+        """If all of the input was bad, stop before an output file is replaced by nothing."""
+        empty = True
+        for item in items:
+            empty = False
+            yield item
+        if empty:
+            self.exit_if_any()
