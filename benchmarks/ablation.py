@@ -15,11 +15,11 @@ from spacy.training import Example
 from thinc.api import Adam, fix_random_seed, warmup_linear
 from tqdm import tqdm
 
-from spacy_acncr.doc.clusters import read_clusters
-from spacy_acncr.doc.reading import read_text
-from spacy_acncr.doc.text import SPEAKERS_KEY
 from spacy_acncr.evaluation.metrics import Counts, add_up, conll
 from spacy_acncr.evaluation.scorer import count_document
+from spacy_acncr.text.clusters import read_clusters
+from spacy_acncr.text.reading import read_text
+from spacy_acncr.text.text import SPEAKERS_KEY
 from spacy_acncr.training.corpus import make_corpus
 from spacy_acncr.training.gold import copy_spans
 

@@ -9,13 +9,13 @@ import spacy
 import typer
 from spacy.training import Example
 
-from spacy_acncr.doc.clusters import read_clusters
-from spacy_acncr.doc.reading import read_text
-from spacy_acncr.doc.text import Text
-from spacy_acncr.english.agreement import pronoun_class
-from spacy_acncr.english.knowledge import Knowledge
-from spacy_acncr.english.neutral import NeutralPronouns
-from spacy_acncr.english.spans import SpanFeatures
+from spacy_acncr.lang.en.agreement import pronoun_class
+from spacy_acncr.lang.en.knowledge import Knowledge
+from spacy_acncr.lang.en.neutral import NeutralPronouns
+from spacy_acncr.model.span_features import SpanFeatures
+from spacy_acncr.text.clusters import read_clusters
+from spacy_acncr.text.reading import read_text
+from spacy_acncr.text.text import Text
 from spacy_acncr.training.corpus import make_corpus
 
 

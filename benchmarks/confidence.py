@@ -10,9 +10,9 @@ from ablation import parsed_examples
 from spacy.training import Example
 
 from spacy_acncr import Coref
-from spacy_acncr.doc.clusters import read_clusters
 from spacy_acncr.evaluation.metrics import add_up, cluster_of, right_links
 from spacy_acncr.evaluation.scorer import count_document, report
+from spacy_acncr.text.clusters import read_clusters
 
 BINS = (0.0, 0.5, 0.7, 0.9, 0.99, 1.01)
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import spacy
 import typer
 
-from spacy_acncr.doc.reading import read_text
-from spacy_acncr.english.knowledge import Knowledge
-from spacy_acncr.english.spans import head_of
-from spacy_acncr.rules.constraints import NO_CONSTRAINTS, Constraints
-from spacy_acncr.rules.referee import Referee
-from spacy_acncr.rules.scene import Scene
+from spacy_acncr.lang.en.knowledge import Knowledge
+from spacy_acncr.lang.en.rules.discourse import Scene
+from spacy_acncr.lang.en.rules.links import Referee
+from spacy_acncr.linking.constraints import NO_CONSTRAINTS, Constraints
+from spacy_acncr.model.span_features import head_of
+from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.corpus import make_corpus
 from spacy_acncr.training.gold import align
 

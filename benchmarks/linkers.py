@@ -17,20 +17,20 @@ from spacy.tokens import Doc
 from spacy.util import load_config
 from thinc.api import Adam, fix_random_seed, warmup_linear
 
-from spacy_acncr.doc.clusters import write_clusters
-from spacy_acncr.doc.reading import read_text
 from spacy_acncr.evaluation.metrics import add_up, conll
 from spacy_acncr.evaluation.scorer import count_document
-from spacy_acncr.neural.decoding import Choices, link
-from spacy_acncr.neural.network import Detection, Ranking
-from spacy_acncr.neural.objective import set_dropout
-from spacy_acncr.neural.observation import environment, make_referee, non_crossing
-from spacy_acncr.nn.linking import policy_loss
-from spacy_acncr.nn.policy import Policy
-from spacy_acncr.nn.settings import Objective
+from spacy_acncr.lang.en.rules.discourse import Scene
+from spacy_acncr.linking.actor import policy_loss
+from spacy_acncr.linking.decoding import Choices, link
+from spacy_acncr.linking.observation import environment, make_referee, non_crossing
+from spacy_acncr.model.network import Detection, Ranking
+from spacy_acncr.model.policy import Policy
+from spacy_acncr.model.settings import Objective
 from spacy_acncr.pipeline.architecture import apply_gradients
-from spacy_acncr.rules.scene import Scene
+from spacy_acncr.text.clusters import write_clusters
+from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.gold import align, look_up
+from spacy_acncr.training.objective import set_dropout
 
 CONFIG = Path(__file__).parent.parent / "configs" / "actor-critic.cfg"
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)

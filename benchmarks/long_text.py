@@ -15,8 +15,8 @@ import torch
 import typer
 from spacy.tokens import Doc
 
-from spacy_acncr.doc.reading import annotate, read_text
 from spacy_acncr.formats import Format, write_docs
+from spacy_acncr.text.reading import annotate, read_text
 
 
 def gigabytes(field: str) -> float:

@@ -8,9 +8,9 @@ import spacy
 import typer
 
 from spacy_acncr import Coref
-from spacy_acncr.doc.text import Bounds
 from spacy_acncr.formats.brackets import Brackets
 from spacy_acncr.formats.records import Record
+from spacy_acncr.text.text import Bounds
 from spacy_acncr.training.corpus import make_corpus
 
 

@@ -9,10 +9,10 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Span
 
-from spacy_acncr.doc.clusters import read_clusters
 from spacy_acncr.evaluation.metrics import Counts
 from spacy_acncr.formats import Format, read_docs
 from spacy_acncr.formats.records import fail
+from spacy_acncr.text.clusters import read_clusters
 from spacy_acncr.training.corpus import make_example
 
 

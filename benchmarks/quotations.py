@@ -10,16 +10,16 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_acncr.doc.clusters import Prediction
-from spacy_acncr.doc.layout import guess_spaces
-from spacy_acncr.doc.reading import read_text
-from spacy_acncr.doc.text import Bounds, Text
-from spacy_acncr.english.knowledge import bundled_lexicon
 from spacy_acncr.formats import conll2012
-from spacy_acncr.rules.attribution import Attribution
-from spacy_acncr.rules.cast import Cast
-from spacy_acncr.rules.clustering import Clustering
-from spacy_acncr.rules.utterances import Reader
+from spacy_acncr.lang.en.knowledge import bundled_lexicon
+from spacy_acncr.lang.en.rules.attribution import Attribution
+from spacy_acncr.lang.en.rules.cast import Cast
+from spacy_acncr.lang.en.rules.clustering import Clustering
+from spacy_acncr.lang.en.rules.utterances import Reader
+from spacy_acncr.text.clusters import Prediction
+from spacy_acncr.text.layout import guess_spaces
+from spacy_acncr.text.reading import read_text
+from spacy_acncr.text.text import Bounds, Text
 
 
 def read(path: Path, nlp: Language) -> tuple[Text, list[int], list[list[Bounds]]]:

@@ -12,8 +12,8 @@ import typer
 from spacy.tokens import Doc, Token
 
 from spacy_acncr import Coref
-from spacy_acncr.doc.clusters import read_clusters
-from spacy_acncr.english.agreement import pronoun_class
+from spacy_acncr.lang.en.agreement import pronoun_class
+from spacy_acncr.text.clusters import read_clusters
 from spacy_acncr.training.corpus import make_corpus
 
 PRONOUNS = frozenset("he him his she her hers it its they them their theirs".split())

@@ -15,7 +15,7 @@ from ablation import bootstrap, cell, parsed_examples
 from spacy.tokens import Doc
 
 from spacy_acncr.evaluation.scorer import count_document
-from spacy_acncr.neural import network
+from spacy_acncr.model import network
 
 SHUFFLED = {"nothing": [], "salience": [0], "compatibility": [1], "both": [0, 1]}
 

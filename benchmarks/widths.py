@@ -6,8 +6,8 @@ from pathlib import Path
 import spacy
 import typer
 
-from spacy_acncr.doc.clusters import read_clusters
 from spacy_acncr.evaluation.metrics import Counts
+from spacy_acncr.text.clusters import read_clusters
 from spacy_acncr.training.corpus import make_corpus
 
 WIDEST = {"1": 1, "2": 2, "3 to 4": 4, "5 to 7": 7, "8 to 10": 10, "11 or more": 10**9}

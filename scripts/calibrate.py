@@ -7,11 +7,11 @@ import numpy as np
 import spacy
 import typer
 
-from spacy_acncr.doc.reading import read_text
 from spacy_acncr.evaluation.metrics import right_links
-from spacy_acncr.neural import calibration
-from spacy_acncr.neural.decoding import uncalibrated
+from spacy_acncr.linking import calibration
+from spacy_acncr.linking.decoding import uncalibrated
 from spacy_acncr.pipeline.neural import ActorCriticResolver
+from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.corpus import make_corpus
 from spacy_acncr.training.gold import align
 

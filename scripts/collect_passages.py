@@ -13,11 +13,11 @@ import typer
 from smart_open import open as open_compressed
 from source_texts import SOURCES, documents
 
-from spacy_acncr.english.lexicon import PRONOUNS
 from spacy_acncr.files import replacing
 from spacy_acncr.formats.json_objects import objects
 from spacy_acncr.formats.records import FormatError, fail
 from spacy_acncr.formats.streams import read_lines
+from spacy_acncr.lang.en.lexicon import PRONOUNS
 
 _WORTH = {"he": 1.0, "she": 2.0, "it": 1.5, "they": 1.0}
 """Encyclopaedias have far more men than women."""

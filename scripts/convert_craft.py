@@ -16,9 +16,9 @@ from convert_gum import save
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_acncr.doc.clusters import read_clusters
-from spacy_acncr.doc.text import Bounds
-from spacy_acncr.english.lexicon import PRONOUNS
+from spacy_acncr.lang.en.lexicon import PRONOUNS
+from spacy_acncr.text.clusters import read_clusters
+from spacy_acncr.text.text import Bounds
 from spacy_acncr.training.gold import DECIDED_KEY, PARTIAL_KEY
 
 

@@ -16,11 +16,11 @@ from convert_gum import save
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_acncr.doc.clusters import read_clusters, write_clusters
-from spacy_acncr.doc.reading import read_text
-from spacy_acncr.doc.text import Bounds
-from spacy_acncr.english.lexicon import PRONOUNS
 from spacy_acncr.formats import Format, read_docs
+from spacy_acncr.lang.en.lexicon import PRONOUNS
+from spacy_acncr.text.clusters import read_clusters, write_clusters
+from spacy_acncr.text.reading import read_text
+from spacy_acncr.text.text import Bounds
 from spacy_acncr.training.gold import PARTIAL_KEY
 
 POSSESSIVE = ("'s", "’s")

@@ -14,10 +14,10 @@ import typer
 from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
-from spacy_acncr.doc.text import GENRE_KEY
 from spacy_acncr.files import replacing
 from spacy_acncr.formats import conllu
 from spacy_acncr.formats.records import FormatError, Record
+from spacy_acncr.text.text import GENRE_KEY
 from spacy_acncr.training.gold import ALL_MENTIONS_KEY
 
 EXPECTED = {"train": 177, "dev": 30, "test": 30}

@@ -12,8 +12,8 @@ from convert_gum import save
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_acncr.doc.text import SPEAKERS_KEY, Bounds
 from spacy_acncr.formats.records import ID_KEY, FormatError
+from spacy_acncr.text.text import SPEAKERS_KEY, Bounds
 
 _MARKS = re.compile(r"(\[|\|[a-z0-9]+\]|[\]|])")
 

@@ -16,12 +16,12 @@ import torch
 import typer
 from source_texts import SOURCES, Passage, documents, passages
 
-from spacy_acncr.doc.reading import read_text
-from spacy_acncr.doc.text import Text
-from spacy_acncr.english.lexicon import PRONOUNS, THIRD_PERSON
-from spacy_acncr.neural.decoding import Choices, link
-from spacy_acncr.neural.network import Detection, Ranking
+from spacy_acncr.lang.en.lexicon import PRONOUNS, THIRD_PERSON
+from spacy_acncr.linking.decoding import Choices, link
+from spacy_acncr.model.network import Detection, Ranking
 from spacy_acncr.pipeline.neural import ActorCriticResolver
+from spacy_acncr.text.reading import read_text
+from spacy_acncr.text.text import Text
 
 SURE = 0.85
 _LIKELY_MENTION = -2.0

@@ -8,9 +8,9 @@ from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
 from spacy_acncr.cli import app
-from spacy_acncr.doc.clusters import read_clusters, write_clusters
 from spacy_acncr.formats import Format, read_docs
 from spacy_acncr.formats.records import fail
+from spacy_acncr.text.clusters import read_clusters, write_clusters
 
 ROOT = Path(__file__).parent.parent
 STORY = (

@@ -7,11 +7,11 @@ features come from that mention's possible links into the earlier cluster.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..doc.text import Text
-from ..english.agreement import Kind
-from ..english.knowledge import Knowledge
-from ..english.lexicon import Gender
-from ..english.neutral import NeutralPronouns
+from ..lang.en.agreement import Kind
+from ..lang.en.knowledge import Knowledge
+from ..lang.en.lexicon import Gender
+from ..lang.en.neutral import NeutralPronouns
+from ..text.text import Text
 from .clustering import Pair
 from .links import PossibleLink, bucket, category, possible_links
 from .phrases import Phrase

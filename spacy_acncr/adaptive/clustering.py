@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..nn.odds import logit
-from ..rules.referee import Referee
+from ..lang.en.rules.links import Referee
+from ..model.odds import logit
 
 Features = Mapping[str, float]
 Pair = tuple[int, int]

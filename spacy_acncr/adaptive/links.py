@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..doc.text import Text
-from ..english.agreement import Kind, genders_agree
-from ..english.lexicon import Gender, Lexicon
-from ..english.neutral import SENTENCES_BACK, by_salience
+from ..lang.en.agreement import Kind, genders_agree
+from ..lang.en.lexicon import Gender, Lexicon
+from ..lang.en.neutral import SENTENCES_BACK, by_salience
+from ..text.text import Text
 from . import sieves
 from .phrases import Phrase
 

@@ -2,9 +2,9 @@
 
 from spacy.tokens import Token
 
-from ..doc.clusters import drop_crossing, text_order
-from ..doc.text import Bounds, Text
-from ..english.agreement import is_pleonastic, pronoun_class
+from ..lang.en.agreement import is_pleonastic, pronoun_class
+from ..text.clusters import drop_crossing, text_order
+from ..text.text import Bounds, Text
 
 _NOT_HEADS = frozenset("compound amod nmod det mark nummod quantmod predet advmod aux".split())
 _OUTSIDE = frozenset("cc conj preconj advcl parataxis dep intj mark aux nsubj ccomp neg".split())

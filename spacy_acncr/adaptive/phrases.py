@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from spacy.tokens import Token
 
-from ..doc.text import Bounds, Text
-from ..english.agreement import Kind, Traits, lemma, name_tokens, pronoun_class, traits_of
-from ..english.lexicon import DETERMINERS, FUNCTION_WORDS, TITLES, Lexicon, Number
-from ..english.names import split_name
+from ..lang.en.agreement import Kind, Traits, lemma, name_tokens, pronoun_class, traits_of
+from ..lang.en.lexicon import DETERMINERS, FUNCTION_WORDS, TITLES, Lexicon, Number
+from ..lang.en.names import split_name
+from ..text.text import Bounds, Text
 
 _INDEFINITE_PRONOUN = re.compile("(some|any|every|no)(thing|body|one)|one|none")
 _INDEFINITE = frozenset("a an some any no another other each every many several most few".split())

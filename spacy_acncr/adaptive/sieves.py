@@ -5,9 +5,9 @@ ACE's they follow OntoNotes: predicates and relative pronouns are not linked, an
 indefinite phrase refers back to nothing.
 """
 
-from ..english.agreement import Kind, agrees, genders_agree
-from ..english.lexicon import Gender, Lexicon
-from ..english.neutral import SENTENCES_BACK, shares_verb
+from ..lang.en.agreement import Kind, agrees, genders_agree
+from ..lang.en.lexicon import Gender, Lexicon
+from ..lang.en.neutral import SENTENCES_BACK, shares_verb
 from .phrases import Phrase
 
 SIEVES = (

@@ -12,12 +12,12 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
-from ..doc.parsing import syntax_pipes
-from ..doc.reading import annotate
-from ..doc.text import SKIPPED_KEY
 from ..formats.jsonlines import check_unicode
 from ..pipeline.base import CorefPipe
 from ..storage import bundled_weights
+from ..text.parsing import syntax_pipes
+from ..text.reading import annotate
+from ..text.text import SKIPPED_KEY
 from ..views.cluster import Cluster
 from ..views.coref import Coref, names_in
 from ..views.cutting import cut_up

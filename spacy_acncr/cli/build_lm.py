@@ -12,13 +12,13 @@ from tqdm import tqdm
 
 from ..batch.faults import Faults
 from ..batch.jobs import load_pipeline
-from ..english.lm import build_model, find_tools
-from ..english.mining import Miner
-from ..english.tuples import TupleCounts
 from ..files import replacing
 from ..formats import Format, read_docs
 from ..formats.records import FormatError
 from ..formats.streams import name_of, read_lines, suffix_of
+from ..lang.en.lm import build_model, find_tools
+from ..lang.en.mining import Miner
+from ..lang.en.tuples import TupleCounts
 from .common import Encoding, Model, check_output, expand, output_file
 
 _PASSAGE = 1000

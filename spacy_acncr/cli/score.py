@@ -12,8 +12,6 @@ import typer
 from spacy.tokens import Doc
 
 from ..batch.faults import Faults
-from ..doc.alignment import Characters
-from ..doc.text import GENRE_KEY
 from ..evaluation.error_analysis import GOLD, KINDS, Table, by_word, format_errors
 from ..evaluation.metrics import add_up
 from ..evaluation.scorer import count_document, format_table, locate, report
@@ -21,6 +19,8 @@ from ..formats import Format
 from ..formats.conll2012 import e2e_id
 from ..formats.records import ID_KEY, FormatError
 from ..formats.streams import name_of
+from ..text.alignment import Characters
+from ..text.text import GENRE_KEY
 from .common import Encoding, read_corpus
 
 

@@ -14,10 +14,10 @@ from tqdm import tqdm
 from .. import storage
 from ..batch.faults import Faults
 from ..batch.jobs import check_pipeline
-from ..doc.clusters import read_clusters
 from ..formats import Format
 from ..formats.streams import name_of, write_chunks
-from ..neural.weights import COMPONENT
+from ..model.weights import COMPONENT
+from ..text.clusters import read_clusters
 from ..training.checkpoint import Progress
 from ..training.config_parts import shipped_config
 from ..training.run import Run, prefer_cuda

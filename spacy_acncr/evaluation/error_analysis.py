@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..doc.alignment import Offsets
-from ..doc.clusters import text_order
-from ..english.lexicon import PRONOUN_CLASSES, PRONOUNS
+from ..lang.en.lexicon import PRONOUN_CLASSES, PRONOUNS
+from ..text.alignment import Offsets
+from ..text.clusters import text_order
 from .metrics import cluster_of, distinct
 
 KINDS = ("missed", "extra", "boundary", "wrong link", "split", "merge")

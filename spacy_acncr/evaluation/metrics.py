@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..doc.alignment import Offsets
+from ..text.alignment import Offsets
 
 Mention = TypeVar("Mention", bound=Hashable)
 Pair = tuple[int, int]

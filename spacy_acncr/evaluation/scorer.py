@@ -8,8 +8,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-from ..doc.alignment import Characters, Offsets
-from ..doc.clusters import DEFAULT_PREFIX, gold_prefix, read_clusters
+from ..text.alignment import Characters, Offsets
+from ..text.clusters import DEFAULT_PREFIX, gold_prefix, read_clusters
 from .metrics import Counts, add_up, compare, compare_neutral, conll
 
 TITLES = {

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..doc.clusters import text_order
-from ..doc.text import Bounds
+from ..text.clusters import text_order
+from ..text.text import Bounds
 from .records import FormatError, Record, Report
 
 

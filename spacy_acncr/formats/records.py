@@ -7,10 +7,10 @@ from itertools import groupby, pairwise
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
-from ..doc.clusters import cluster_groups, read_heads, text_order, write_clusters, write_heads
-from ..doc.reading import read_text
-from ..doc.text import SPEAKERS_KEY, Bounds
-from ..english.spans import head_of
+from ..model.span_features import head_of
+from ..text.clusters import cluster_groups, read_heads, text_order, write_clusters, write_heads
+from ..text.reading import read_text
+from ..text.text import SPEAKERS_KEY, Bounds
 
 ID_KEY = "acncr_id"
 

@@ -15,7 +15,7 @@ from typing import BinaryIO, TextIO
 from smart_open import open as open_compressed
 
 from ..files import replacing
-from .foreign_files import foreign_kind
+from .not_prose import foreign_kind
 from .records import FormatError, Report
 
 if sys.version_info >= (3, 14):

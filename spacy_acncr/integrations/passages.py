@@ -8,8 +8,8 @@ from typing import NamedTuple
 from spacy.language import Language
 
 from ..batch.jobs import Job, check_text
-from ..doc.clusters import DEFAULT_PREFIX
 from ..pipeline.base import CorefPipe, warn_if_skipped
+from ..text.clusters import DEFAULT_PREFIX
 from ..views.coref import Coref, names_in
 from .placing import place
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..doc.markup import Offsets
+from ..text.markup import Offsets
 
 _IGNORED = re.compile(r"[\s\ufffd]+")  # token splitters leave U+FFFD where they cut a character
 _BEAM = 30

@@ -17,14 +17,14 @@ from ..adaptive import clustering
 from ..adaptive.cluster_pairs import ClusterPairs
 from ..adaptive.mentions import find_mentions
 from ..adaptive.phrases import describe
-from ..doc.clusters import DEFAULT_PREFIX, Prediction
-from ..doc.text import Bounds, Text
-from ..english.knowledge import Knowledge
-from ..english.spans import SpanFeatures
-from ..nn.odds import expit, logit
-from ..rules.constraints import Constraints
-from ..rules.referee import Referee
-from ..rules.scene import Scene
+from ..lang.en.knowledge import Knowledge
+from ..lang.en.rules.discourse import Scene
+from ..lang.en.rules.links import Referee
+from ..linking.constraints import Constraints
+from ..model.odds import expit, logit
+from ..model.span_features import SpanFeatures
+from ..text.clusters import DEFAULT_PREFIX, Prediction
+from ..text.text import Bounds, Text
 from ..training.gold import Gold, is_placeholder
 from .base import SCORE_WEIGHTS, CorefPipe
 

@@ -7,8 +7,8 @@ from typing import Any
 from spacy.util import registry
 from thinc.api import Model, Optimizer, torch2xp, xp2torch
 
-from ..doc.clusters import Prediction
-from ..neural.decoding import predict
+from ..linking.decoding import predict
+from ..text.clusters import Prediction
 
 
 @registry.architectures("acncr.Coref.v1")

@@ -16,7 +16,13 @@ from spacy.training import Example, validate_examples
 from thinc.api import Model, Optimizer
 
 from .. import storage
-from ..doc.clusters import (
+from ..files import read_folder, write_folder
+from ..lang.en.identification import is_foreign
+from ..lang.en.knowledge import Knowledge, bundled_lexicon
+from ..lang.en.rules.discourse import Scene
+from ..lang.en.transcripts import add_labels, find_turns
+from ..linking.constraints import NO_CONSTRAINTS, Constraints
+from ..text.clusters import (
     Prediction,
     Quote,
     drop_crossing,
@@ -26,14 +32,8 @@ from ..doc.clusters import (
     write_clusters,
     write_pairs,
 )
-from ..doc.reading import read_text
-from ..doc.text import SKIPPED_KEY, Bounds, Text
-from ..english.foreign import is_foreign
-from ..english.knowledge import Knowledge, bundled_lexicon
-from ..english.transcripts import add_labels, find_turns
-from ..files import read_folder, write_folder
-from ..rules.constraints import NO_CONSTRAINTS, Constraints
-from ..rules.scene import Scene
+from ..text.reading import read_text
+from ..text.text import SKIPPED_KEY, Bounds, Text
 from ..training.gold import Gold, GoldReader
 
 SCORE_WEIGHTS: dict[str, float | None] = {

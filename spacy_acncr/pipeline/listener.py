@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model, torch2xp, xp2torch
 
-from ..doc.text import Text
+from ..text.text import Text
 
 
 def run_upstream(nlp: Language, name: str, docs: Sequence[Doc]) -> None:

@@ -18,23 +18,24 @@ from thinc.api import Model, Optimizer
 from thinc.util import get_torch_default_device
 
 from .. import storage
-from ..doc.clusters import DEFAULT_PREFIX, Prediction
-from ..doc.reading import read_text
-from ..doc.text import Bounds, Text
-from ..english.knowledge import Knowledge
-from ..neural import decoding, weights
-from ..neural.distillation import inherit_head
-from ..neural.encoder.base import Encoder
-from ..neural.encoder.embedded import EmbeddedEncoder
-from ..neural.encoder.loading import Source
-from ..neural.encoder.shared import SharedEncoder
-from ..neural.network import Network
-from ..neural.objective import frozen_matrices, learn_from_gold, learn_from_teacher
-from ..nn.settings import LINKERS, PRECISIONS, Objective, Settings
-from ..rules.constraints import Constraints
-from ..rules.scene import Scene
+from ..lang.en.knowledge import Knowledge
+from ..lang.en.rules.discourse import Scene
+from ..linking import decoding
+from ..linking.constraints import Constraints
+from ..model import weights
+from ..model.encoder.base import Encoder
+from ..model.encoder.embedded import EmbeddedEncoder
+from ..model.encoder.loading import Source
+from ..model.encoder.shared import SharedEncoder
+from ..model.network import Network
+from ..model.settings import LINKERS, PRECISIONS, Objective, Settings
+from ..text.clusters import DEFAULT_PREFIX, Prediction
+from ..text.reading import read_text
+from ..text.text import Bounds, Text
 from ..training.config_parts import refuse_generic_config
+from ..training.distillation import inherit_head
 from ..training.gold import Gold, is_placeholder
+from ..training.objective import frozen_matrices, learn_from_gold, learn_from_teacher
 from . import listener
 from .architecture import apply_gradients, with_parameters
 from .base import SCORE_WEIGHTS, CorefPipe

@@ -7,9 +7,9 @@ from itertools import accumulate
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup, Token
 
-from ..doc.clusters import read_clusters
-from ..doc.text import Bounds
-from ..english.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
+from ..lang.en.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
+from ..text.clusters import read_clusters
+from ..text.text import Bounds
 
 Edits = dict[Bounds, list[str]]
 """New words, or none, for runs of tokens that do not overlap."""

@@ -14,7 +14,7 @@ from spacy.training.batchers import minibatch_by_words
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
-from ..doc.parsing import syntax_pipes
+from ..text.parsing import syntax_pipes
 from .corpus import POSITION_KEY
 
 

@@ -11,7 +11,7 @@ from spacy.training import Example
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
-from ..doc.text import SPEAKERS_KEY
+from ..text.text import SPEAKERS_KEY
 from .excerpts import excerpts as cut_excerpts
 from .gold import copy_spans
 

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 import numpy as np
 from spacy.tokens import Doc, Span
 
-from ..doc.clusters import read_clusters, write_clusters
-from ..doc.reading import read_text
-from ..doc.text import SPEAKERS_KEY
-from ..english.lexicon import PRONOUNS
+from ..lang.en.lexicon import PRONOUNS
+from ..text.clusters import read_clusters, write_clusters
+from ..text.reading import read_text
+from ..text.text import SPEAKERS_KEY
 from .augment import Edits, edited
 from .gold import ALL_MENTIONS_KEY
 

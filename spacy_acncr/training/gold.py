@@ -11,10 +11,10 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from ..doc.alignment import Characters
-from ..doc.clusters import gold_prefix, read_clusters
-from ..doc.reading import read_text
-from ..doc.text import GENRE_KEY, SPEAKERS_KEY, Bounds, Ints, Text
+from ..text.alignment import Characters
+from ..text.clusters import gold_prefix, read_clusters
+from ..text.reading import read_text
+from ..text.text import GENRE_KEY, SPEAKERS_KEY, Bounds, Ints, Text
 
 ALL_MENTIONS_KEY = "acncr_all_mentions"
 """A span group of every mention, singletons included, labelled with any entity type."""

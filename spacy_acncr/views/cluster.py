@@ -5,7 +5,7 @@ from functools import cached_property
 
 from spacy.tokens import Doc, Span, SpanGroup
 
-from ..doc.clusters import Confidences
+from ..text.clusters import Confidences
 from .entities import Entity
 from .prose import Prose
 from .referent import Referent

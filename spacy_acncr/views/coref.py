@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
-from ..doc.clusters import DEFAULT_PREFIX, cluster_groups, part_keys, quote_keys, read_pairs
-from ..doc.text import Bounds
+from ..text.clusters import DEFAULT_PREFIX, cluster_groups, part_keys, quote_keys, read_pairs
+from ..text.text import Bounds
 from . import html
 from .cluster import Cluster, Reading
 from .index import Index

@@ -8,8 +8,8 @@ from enum import IntEnum
 import numpy as np
 from spacy.tokens import Doc
 
-from ..doc.markup import Offsets, read_markup
-from ..doc.reading import read_text
+from ..text.markup import Offsets, read_markup
+from ..text.reading import read_text
 
 _SPACE = re.compile(r"\s*")
 

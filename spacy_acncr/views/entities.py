@@ -6,9 +6,9 @@ from functools import cached_property
 
 from spacy.tokens import Span, Token
 
-from ..english.agreement import pronoun_class
-from ..english.lexicon import FUNCTION_WORDS
-from ..english.names import ALL_TITLES, PARTICLES, after_titles
+from ..lang.en.agreement import pronoun_class
+from ..lang.en.lexicon import FUNCTION_WORDS
+from ..lang.en.names import ALL_TITLES, PARTICLES, after_titles
 from .referent import Referent
 from .rewriting.naming import cut_down
 

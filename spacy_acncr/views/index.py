@@ -4,8 +4,8 @@ from operator import attrgetter
 
 from spacy.tokens import Doc, Span, Token
 
-from ..doc.clusters import DEFAULT_PREFIX, INDEX, cluster_groups
-from ..doc.text import Bounds
+from ..text.clusters import DEFAULT_PREFIX, INDEX, cluster_groups
+from ..text.text import Bounds
 from .cluster import Cluster, Reading
 
 _KEPT_FROM = 300

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
-from ..doc.layout import lay_out
-from ..doc.markup import Markup, Offsets, read_markup
-from ..doc.parsing import SYNTAX, copy_annotation
-from ..doc.reading import read_text
-from ..doc.text import Text, strings
-from ..english.knowledge import bundled_lexicon
-from ..english.transcripts import find_turns
+from ..lang.en.knowledge import bundled_lexicon
+from ..lang.en.transcripts import find_turns
+from ..text.layout import lay_out
+from ..text.markup import Markup, Offsets, read_markup
+from ..text.parsing import SYNTAX, copy_annotation
+from ..text.reading import read_text
+from ..text.text import Text, strings
 
 _JOINED_BEFORE = re.compile(r"([/\\@#=$%&]|\w[-+:]|[^\W_]_)\Z")
 _JOINED_AFTER = re.compile(r"[/\\@=]|[-+:&(][^\W_]|_[^\W_]|\.[a-z\d]")

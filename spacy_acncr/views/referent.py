@@ -7,7 +7,7 @@ from functools import cached_property
 
 from spacy.tokens import Span, Token
 
-from ..english.agreement import pronoun_class
+from ..lang.en.agreement import pronoun_class
 from .prose import Prose
 from .rewriting.naming import Naming, choose, pronoun_classes
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Span, Token
 
-from ...english.agreement import pronoun_class
+from ...lang.en.agreement import pronoun_class
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar, guards

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from spacy.tokens import Token
 
-from ...english import lexicon
+from ...lang.en import lexicon
 
 _OBJECT_BEFORE = frozenset(
     "the a an this that these those some any my your his her its our their to of in on at for "

@@ -4,9 +4,9 @@ from itertools import islice, takewhile
 
 from spacy.tokens import Span, Token
 
-from ...english.agreement import is_pleonastic, lemma, pronoun_class
-from ...english.knowledge import bundled_lexicon
-from ...english.lexicon import (
+from ...lang.en.agreement import is_pleonastic, lemma, pronoun_class
+from ...lang.en.knowledge import bundled_lexicon
+from ...lang.en.lexicon import (
     COLLECTIVES,
     FEMALE_NOUNS,
     FUNCTION_WORDS,

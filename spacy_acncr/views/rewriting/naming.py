@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from spacy.tokens import Span, Token
 
-from ...english.agreement import pronoun_class
-from ...english.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
-from ...english.names import PARTICLES
+from ...lang.en.agreement import pronoun_class
+from ...lang.en.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
+from ...lang.en.names import PARTICLES
 from .trimming import (
     POSSESSIVE_ENDINGS,
     end_of_noun,

@@ -2,8 +2,8 @@
 
 from spacy.tokens import Span, Token
 
-from ...english.agreement import pronoun_class
-from ...english.lexicon import FUNCTION_WORDS
+from ...lang.en.agreement import pronoun_class
+from ...lang.en.lexicon import FUNCTION_WORDS
 
 POSSESSIVE_ENDINGS = ("'s", "’s", "'", "’")
 _RELATIVES = frozenset("who whom whose which that where when".split())

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from spacy.tokens import Token
 
-from ...english.knowledge import bundled_lexicon
-from ...english.lexicon import FUNCTION_WORDS, PERSON_NOUNS
+from ...lang.en.knowledge import bundled_lexicon
+from ...lang.en.lexicon import FUNCTION_WORDS, PERSON_NOUNS
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar, guards

@@ -1,0 +1,137 @@
+"""What the rules know of one text: its people, and who speaks to whom."""
+
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ....linking.constraints import Constraints
+from ....text.clusters import Prediction, Quote
+from ....text.text import Bounds, Text, speaker_numbers
+from ..agreement import pronoun_class
+from ..lexicon import Lexicon
+from ..names import split_name
+from .attribution import Attribution
+from .cast import Cast, Naming
+from .clustering import Clustering
+from .split_antecedents import Parts
+from .utterances import Reader, Utterance
+
+Party = tuple[str, int]
+"""The rule that knows a person, and their number there."""
+_LAST_NAMED = 0.6
+"""The confidence that a name which fits several people means the one who was last named."""
+
+
+class Scene:
+    def __init__(self, text: Text, lexicon: Lexicon, rules: Constraints) -> None:
+        self.text, self.lexicon, self.rules = text, lexicon, rules
+        self.cast = Cast(text, lexicon)
+        self._reader = Reader(text, lexicon, self.cast)
+        self._speakers = int(text.speakers.max(initial=0))
+
+    @cached_property
+    def utterances(self) -> list[Utterance]:
+        return self._reader.utterances() if self.rules.quotations else []
+
+    @cached_property
+    def quoted(self) -> set[int]:
+        """The tokens that are an "I" or a "you" in someone's quoted words."""
+        numbers = [number for utterance in self.utterances for number in utterance.quotes]
+        tokens = np.flatnonzero(np.isin(self.text.quotes, numbers)).tolist()
+        return {i for i in tokens if pronoun_class(self.text.doc[i]) in ("i", "you")}
+
+    @cached_property
+    def _narrated(self) -> bool:
+        """Whether there is an "I said", and so one narrator."""
+        tags = (u.tag.speaker for u in self.utterances if u.tag and not u.depth)
+        return any(self.text.lower[speaker] == "i" for speaker in tags)
+
+    @cached_property
+    def _labelled(self) -> dict[tuple[str, ...], int]:
+        """The speakers of a transcript, by each form of their name that no other shares."""
+        found: dict[tuple[str, ...], int] = {}
+        for label, number in speaker_numbers(self.text.turns).items():
+            parts = split_name(label.split())[1]
+            for form in {tuple(parts), tuple(parts[:1]), tuple(parts[-1:])}:
+                found[form] = 0 if form in found else number
+        return found
+
+    @cached_property
+    def _addressed(self) -> dict[int, int]:
+        """The speaker whom a paragraph of a transcript calls by name."""
+        text, found = self.text, {}
+        edges = [0, *text.breaks, len(text)] if text.turns else [0]
+        for paragraph, (start, end) in enumerate(pairwise(edges)):
+            heads = self._reader.vocatives(start, end, 0)
+            called = {self._labelled.get((text.lower[head],), 0) for head in heads}
+            if len(called) == 1 and called != {text.speakers[start]}:
+                found[paragraph] = called.pop()
+        return found
+
+    def party_of_pronoun(self, token: int, pronoun: str) -> Party | None:
+        text = self.text
+        if pronoun not in ("i", "you") or text.quotes[token] or not self.rules.speakers:
+            return None
+        speaker = int(text.speakers[token])
+        if not speaker:
+            return ("speakers", 0) if pronoun == "i" and self._narrated else None
+        if pronoun == "you":
+            called = self._addressed.get(int(text.paragraphs[token]), 0)
+            speaker = called or (3 - speaker if self._speakers <= 2 else 0)
+        return ("speakers", speaker) if speaker else None
+
+    def party_of_name(self, naming: Naming) -> Party | None:
+        parts = split_name(self.text.lower[slice(*naming.bounds)])[1]
+        if speaker := self._labelled.get(tuple(parts)):
+            return "speakers", speaker
+        certain = self.rules.cast and len(naming.characters) == 1
+        return ("cast", naming.characters[0]) if certain else None
+
+    def settle(self, prediction: Prediction, threshold: float, *, closed: bool) -> Prediction:
+        """Apply the rules that need the clusters. With `closed`, no mention is added."""
+        text, cast = self.text, self.cast
+        clusters = Clustering(text, cast, prediction, closed=closed)
+        if self.rules.cast and threshold < _LAST_NAMED:
+            self._place_shared_names(clusters)
+        speakers = Attribution(text, cast, self._reader, self.utterances, clusters).link(threshold)
+        parts = Parts(text, self.lexicon, cast, clusters).find() if self.rules.parts else {}
+        quotes = [Quote(q[:2], speakers.get(n)) for n, q in enumerate(text.quotations, 1)]
+        voices = self._voices(clusters) if text.turns else {}
+        return replace(
+            clusters.prediction(), quotes=quotes, parts=parts, voices=voices, types=prediction.types
+        )
+
+    def _place_shared_names(self, clusters: Clustering) -> None:
+        """A name that fits several people, and that the linker gave to none, is the last named."""
+        last: dict[int, Bounds] = {}
+        names = [
+            (mention, naming.characters)
+            for mention, head in sorted(clusters.heads.items())
+            if (naming := self.cast.at.get(head)) and "and" not in self.text.lower[slice(*mention)]
+        ]
+        placed = {clusters.cluster[mention] for mention, people in names if len(people) == 1}
+        for mention, people in names:
+            if len(people) == 1:
+                last[people[0]] = mention
+            elif clusters.cluster[mention] not in placed:
+                known = [last[person] for person in people if person in last]
+                # In a short text, both were named just now.
+                sentences = sorted(int(self.text.segments[start]) for start, _ in known)
+                if known and sentences[-2:-1] != sentences[-1:]:
+                    clusters.merge(mention, max(known), "cast", _LAST_NAMED)
+                    placed.add(clusters.cluster[mention])
+
+    def _voices(self, clusters: Clustering) -> dict[int, Bounds]:
+        """A mention of each speaker of a transcript who has one."""
+        found: dict[int, Bounds] = {}
+        for mention, head in sorted(clusters.heads.items()):
+            pronoun, party = pronoun_class(self.text.doc[head]), None
+            if pronoun and mention[1] - mention[0] == 1:
+                party = self.party_of_pronoun(head, pronoun)
+            elif (naming := self.cast.at.get(head)) and naming.bounds == mention:
+                party = self.party_of_name(naming)
+            if party and party[0] == "speakers":
+                found.setdefault(party[1], mention)
+        return found

@@ -1,0 +1,170 @@
+"""What the rules say of each link, while a resolver makes them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from ....text.text import Bounds
+from ..agreement import PRONOUN_TRAITS, agrees, is_surely_empty, pronoun_class, traits_of
+from .binding import is_reflexive, owned_by, subject_over
+from .discourse import Scene
+from .identity import UNKNOWN, Identity, clashes, identify
+
+CONFIDENCE = 0.97
+"""Of a link that a rule demands."""
+_PERSONS = {"i": 1, "you": 2, "he": 3, "she": 3, "it": 3, "we": 4, "they": 3}
+
+
+@dataclass
+class _Facts:
+    """What is known of a cluster."""
+
+    size: int = 1
+    identities: Counter[Identity] = field(default_factory=Counter)
+    roles: dict[tuple[str, Hashable], int] = field(default_factory=dict)
+    """By rule and by scope, such as a clause or a turn: two clusters that differ in one are two."""
+
+
+class Referee:
+    """Mentions are numbered in text order. Only `likely` ones are ever linked by demand."""
+
+    def __init__(
+        self, scene: Scene, bounds: Sequence[Bounds], heads: Sequence[int], likely: Sequence[bool]
+    ) -> None:
+        self._scene, self._text, self._rules = scene, scene.text, scene.rules
+        self._bounds, self._heads = bounds, heads
+        self._first = list(range(len(bounds)))
+        self._facts: dict[int, _Facts] = {}
+        self._objects: dict[int, list[int]] = defaultdict(list)
+        self.demands: dict[int, tuple[int, str]] = {}
+        """The antecedent that a mention must take, and the rule that says so."""
+        self.owners: dict[int, int] = {}
+        """The possessive pronoun of each mention that has one."""
+        self.confidence = CONFIDENCE
+        self._parties = [self._party(m) if sure else None for m, sure in enumerate(likely)]
+        last: dict[tuple[str, int], int] = {}
+        for mention, party in enumerate(self._parties):
+            if party is not None:
+                if party in last:
+                    self.demands[mention] = last[party], party[0]
+                last[party] = mention
+        if self._rules.binding and self._text.parsed:
+            self._bind(likely)
+        # Joined now, a name's later mentions already keep their verbs' subjects out of its cluster.
+        for mention, (antecedent, rule) in list(self.demands.items()):
+            if rule == "cast" and self.objection(mention, antecedent) == "binding":
+                del self.demands[mention]  # Brandt married Tomas Brandt
+            else:
+                self.join(mention, antecedent)
+
+    def _pronoun(self, mention: int) -> str | None:
+        start, end = self._bounds[mention]
+        return pronoun_class(self._text.doc[start]) if end - start == 1 else None
+
+    def _is_empty(self, mention: int) -> bool:
+        start, end = self._bounds[mention]
+        it = end - start == 1 and self._text.lower[start] == "it"
+        return it and is_surely_empty(self._text.doc[start])
+
+    def _is_joined(self, mention: int) -> bool:
+        start, end = self._bounds[mention]
+        return not {"and", "or", "&"}.isdisjoint(self._text.lower[start:end])
+
+    def _party(self, mention: int) -> tuple[str, int] | None:
+        """The speaker or the character that the mention is, if that is certain."""
+        head, end = self._heads[mention], self._bounds[mention][1]
+        if pronoun := self._pronoun(mention):
+            return self._scene.party_of_pronoun(head, pronoun)
+        naming = self._scene.cast.at.get(head)
+        if naming is None or naming.bounds[1] > end or self._is_joined(mention):
+            return None
+        if any(
+            t.dep_ in ("det", "nummod") and t.lower_ != "the" for t in self._text.doc[head].lefts
+        ):
+            return None  # a blue Marilyn
+        return self._scene.party_of_name(naming)
+
+    def _bind(self, likely: Sequence[bool]) -> None:
+        doc, by_head = self._text.doc, defaultdict(list)
+        for mention, head in enumerate(self._heads):
+            by_head[head].append(mention)
+        for head, mentions in by_head.items():
+            if (owned := owned_by(doc[head])) is not None:
+                self._objects[head].append(head)
+                self._objects[owned.i].append(head)
+                self.owners |= dict.fromkeys(by_head.get(owned.i, ()), mentions[-1])
+            if (subject := subject_over(doc[head])) is None:
+                continue
+            if not is_reflexive(doc[head]):
+                # "I got me a coat": in the first and second person the words themselves decide.
+                if pronoun_class(doc[head]) not in ("i", "we", "you"):
+                    self._objects[head].append(head)
+                    self._objects[subject.i].append(head)
+            elif (own := pronoun_class(doc[head])) and subject.i < head:
+                traits = traits_of(subject, self._scene.lexicon)
+                for other in by_head.get(subject.i, ()):
+                    joined = self._is_joined(other)
+                    fits = own == "they" if joined else agrees(PRONOUN_TRAITS[own], traits, subject)
+                    if fits and likely[other] and self._bounds[other][1] <= head:
+                        self.demands.setdefault(mentions[-1], (other, "binding"))
+
+    def _root(self, mention: int) -> int:
+        while self._first[mention] != mention:
+            mention = self._first[mention]
+        return mention
+
+    def _of(self, mention: int) -> _Facts:
+        root = self._root(mention)
+        if root not in self._facts:
+            self._facts[root] = self._describe(root)
+        return self._facts[root]
+
+    def _describe(self, mention: int) -> _Facts:
+        text, scene, head, facts = self._text, self._scene, self._heads[mention], _Facts()
+        if self._rules.identity:
+            span, traits = (
+                text.doc[slice(*self._bounds[mention])],
+                traits_of(text.doc[head], scene.lexicon),
+            )
+            if (identity := identify(span, head, traits, head in scene.cast.at)) != UNKNOWN:
+                facts.identities[identity] = 1
+        if party := self._parties[mention]:
+            facts.roles[party[0], None] = party[1]
+        if self._rules.person and (person := _PERSONS.get(self._pronoun(mention) or "")):
+            quote, speaker = int(text.quotes[head]), int(text.speakers[head])
+            facts.roles["person", (int(text.paragraphs[head]), quote, speaker)] = person
+            if speaker and not quote and person <= 2:
+                facts.roles["person", speaker] = person
+        if not self._is_joined(mention):
+            for clause in self._objects.get(head, ()):
+                facts.roles["binding", clause] = head
+        return facts
+
+    def objection(self, mention: int, antecedent: int) -> str | None:
+        """The rule that forbids joining the clusters of these two, if there is one."""
+        if self._root(mention) == self._root(antecedent):
+            return None
+        text, own, other = self._text, self._heads[mention], self._heads[antecedent]
+        # A quoted "I" gets its person afterwards, so nobody else may be reached through it.
+        if other in self._scene.quoted and own not in self._scene.quoted:
+            return "quotations"
+        if self._rules.empty_it and (self._is_empty(mention) or self._is_empty(antecedent)):
+            return "empty_it"
+        in_other_row = 0 != text.rows[own] != text.rows[other] != 0
+        if in_other_row and self._rules.binding and self._pronoun(mention):
+            return "binding"
+        small, large = sorted((self._of(mention), self._of(antecedent)), key=lambda f: f.size)
+        for scope, role in small.roles.items():
+            if large.roles.get(scope, role) != role:
+                return scope[0]
+        return "identity" if any(clashes(i, large.identities) for i in small.identities) else None
+
+    def join(self, mention: int, antecedent: int) -> None:
+        if self._root(mention) == self._root(antecedent):
+            return
+        small, large = sorted((mention, antecedent), key=lambda m: self._of(m).size)
+        facts, added = self._of(large), self._facts.pop(self._root(small))
+        self._first[self._root(small)] = self._root(large)
+        facts.size += added.size
+        facts.identities.update(added.identities)
+        facts.roles |= added.roles

@@ -1,0 +1,1 @@
+"""The network: from a Text to token vectors, mentions and scored candidates."""

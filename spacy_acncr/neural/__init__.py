@@ -1,1 +1,0 @@
-"""The actor-critic resolver: Text → token vectors → mentions → scored candidates → links."""

@@ -1,1 +1,0 @@
-"""The network, in torch alone: spans, pair scores, the linking environment, actor and critic."""
