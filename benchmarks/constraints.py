@@ -7,8 +7,8 @@ import spacy
 import typer
 
 from spacy_acncr.lang.en.knowledge import Knowledge
-from spacy_acncr.lang.en.rules.discourse import Scene
-from spacy_acncr.lang.en.rules.links import Referee
+from spacy_acncr.lang.en.rules.discourse import Discourse
+from spacy_acncr.lang.en.rules.links import LinkRules
 from spacy_acncr.linking.constraints import NO_CONSTRAINTS, Constraints
 from spacy_acncr.model.span_features import head_of
 from spacy_acncr.text.reading import read_text
@@ -31,7 +31,7 @@ def main(corpus: Path, show: str = "") -> None:
         heads, labels = [head_of(text, span) for span in spans], [gold[span] for span in spans]
         for rule in RULES:
             rules = Constraints(**vars(NO_CONSTRAINTS) | {rule: True})
-            referee = Referee(Scene(text, lexicon, rules), spans, heads, [True] * len(spans))
+            referee = LinkRules(Discourse(text, lexicon, rules), spans, heads, [True] * len(spans))
             last: dict[int, int] = {}
             for i, label in enumerate(labels):
                 others = (j for j in range(max(0, i - NEAR), i) if labels[j] != label)

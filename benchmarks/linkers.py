@@ -19,10 +19,10 @@ from thinc.api import Adam, fix_random_seed, warmup_linear
 
 from spacy_acncr.evaluation.metrics import add_up, conll
 from spacy_acncr.evaluation.scorer import count_document
-from spacy_acncr.lang.en.rules.discourse import Scene
+from spacy_acncr.lang.en.rules.discourse import Discourse
 from spacy_acncr.linking.actor import policy_loss
 from spacy_acncr.linking.decoding import Choices, link
-from spacy_acncr.linking.observation import environment, make_referee, non_crossing
+from spacy_acncr.linking.observation import environment, link_rules, non_crossing
 from spacy_acncr.model.network import Detection, Ranking
 from spacy_acncr.model.policy import Policy
 from spacy_acncr.model.settings import Objective
@@ -38,7 +38,7 @@ THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 class Scored(NamedTuple):
     reference: Doc
-    scene: Scene
+    discourse: Discourse
     detection: Detection
     rankings: list[Ranking]
     gold: list[int]
@@ -54,8 +54,8 @@ def scored(pipe: Any, corpus: Path, dropout: float = 0.0) -> list[Scored]:
         detection = network.detect(text, pipe.knowledge)
         rankings = list(network.rank(text, pipe.knowledge, detection, None))
         gold = look_up(detection.bounds, align(example, "coref", text).clusters, 0)
-        scene = Scene(text, pipe.knowledge.lexicon, pipe.constraints)
-        documents.append(Scored(example.reference, scene, detection, rankings, gold.tolist()))
+        discourse = Discourse(text, pipe.knowledge.lexicon, pipe.constraints)
+        documents.append(Scored(example.reference, discourse, detection, rankings, gold.tolist()))
     return documents
 
 
@@ -69,9 +69,9 @@ def train_policy(pipe: Any, train: list[Scored], config: Any, seed: int, supervi
     rates: Any = warmup_linear(rate, 30, steps)
     optimizer = Adam(rates, beta2=0.99, L2=0.01)
     order = [d for _ in range(steps // len(train) + 1) for d in random.sample(train, len(train))]
-    for _, scene, detection, rankings, gold in order[:steps]:
+    for _, discourse, detection, rankings, gold in order[:steps]:
         allowed = non_crossing(detection)
-        referee = make_referee(scene, detection, allowed)
+        referee = link_rules(discourse, detection, allowed)
         env = environment(network.settings, referee, detection, rankings, allowed)
         inputs = (network.policy, detection.vectors, env, gold, objective)
         if (loss := policy_loss(*inputs, supervised=supervised)).requires_grad:
@@ -85,9 +85,11 @@ def scores(pipe: Any, dev: list[Scored], use_actor: bool) -> list[float]:
     results = []
     for threshold in THRESHOLDS:
         counts = []
-        for reference, scene, detection, rankings, _ in dev:
-            made, _ = link(pipe.network, scene, detection, rankings, Choices(use_actor, threshold))
-            doc = scene.text.doc
+        for reference, discourse, detection, rankings, _ in dev:
+            made, _ = link(
+                pipe.network, discourse, detection, rankings, Choices(use_actor, threshold)
+            )
+            doc = discourse.text.doc
             write_clusters(doc, [cluster for cluster in made.clusters if len(cluster) > 1])
             counts.append(count_document(reference, doc))
         results.append(100 * conll(add_up(counts)))

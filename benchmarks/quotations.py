@@ -15,7 +15,7 @@ from spacy_acncr.lang.en.knowledge import bundled_lexicon
 from spacy_acncr.lang.en.rules.attribution import Attribution
 from spacy_acncr.lang.en.rules.cast import Cast
 from spacy_acncr.lang.en.rules.clustering import Clustering
-from spacy_acncr.lang.en.rules.utterances import Reader
+from spacy_acncr.lang.en.rules.utterances import UtteranceFinder
 from spacy_acncr.text.clusters import Prediction
 from spacy_acncr.text.layout import guess_spaces
 from spacy_acncr.text.reading import read_text
@@ -77,10 +77,10 @@ def main(data: Path, split: str = "train", show: str = "") -> None:
             Cast(text, lexicon),
             Prediction(gold, dict.fromkeys(owners, 1.0)),
         )
-        reader = Reader(text, lexicon, cast)
-        turns = [utterance for utterance in reader.utterances() if not utterance.depth]
+        finder = UtteranceFinder(text, lexicon, cast)
+        turns = [utterance for utterance in finder.utterances() if not utterance.depth]
         speakers = Attribution(
-            text, cast, reader, turns, Clustering(text, cast, given, closed=True)
+            text, cast, finder, turns, Clustering(text, cast, given, closed=True)
         )
         found = {n: s for u, s in zip(turns, speakers.attribute(), strict=True) for n in u.quotes}
         for token, right in gold_quotes(

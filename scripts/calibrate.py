@@ -23,7 +23,7 @@ def links(model: str, dev: Path) -> tuple[ActorCriticResolver, list[list[float]]
     for example in make_corpus(dev, gold_tokens=True)(nlp):
         text = read_text(example.predicted, nlp, markup=False)
         gold = align(example, resolver.spans_prefix, text).clusters
-        inputs = resolver._inputs(resolver._scene(text), None)
+        inputs = resolver._inputs(resolver._discourse(text), None)
         detection, found = uncalibrated(resolver.network, **inputs)
         judged = right_links(map(sorted, found.clusters), gold)
         for mention, evidence in calibration.evidence(text, detection, found).items():

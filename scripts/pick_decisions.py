@@ -71,7 +71,7 @@ def questions(resolver: ActorCriticResolver, text: Text) -> Iterator[dict[str, A
     network, knowledge = resolver.network, resolver.knowledge
     detection = network.detect(text, knowledge)
     rankings = list(network.rank(text, knowledge, detection, None))
-    found, _ = link(network, resolver._scene(text), detection, rankings, Choices(False, 0.5))
+    found, _ = link(network, resolver._discourse(text), detection, rankings, Choices(False, 0.5))
     heads = dict(
         zip(map(tuple, detection.bounds.tolist()), detection.table.heads.tolist(), strict=True)
     )

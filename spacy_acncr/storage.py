@@ -61,9 +61,9 @@ def saving(folder: Path, component: str) -> Iterator[Path]:
         yield scratch
         old = _names(_read_meta(folder)) if holds(folder, component) else []
         new = _names(_read_meta(scratch))
-        if foreign := [name for name in new if name not in old and (folder / name).exists()]:
+        if others := [name for name in new if name not in old and (folder / name).exists()]:
             raise FileExistsError(
-                f"{folder / foreign[0]} is not part of a saved {component}, and would be "
+                f"{folder / others[0]} is not part of a saved {component}, and would be "
                 "overwritten. Save to another folder."
             )
         for name in new:

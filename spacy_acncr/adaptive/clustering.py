@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..lang.en.rules.links import Referee
+from ..lang.en.rules.links import LinkRules
 from ..model.odds import logit
 
 Features = Mapping[str, float]
@@ -42,7 +42,7 @@ def cluster(
     clusters: Clusters,
     measure: Callable[[Pair], float],
     threshold: float,
-    referee: Referee | None = None,
+    rules: LinkRules | None = None,
 ) -> dict[int, float]:
     """Algorithm 1. Returns the score at which each later cluster was joined to an earlier one."""
     current: dict[Pair, float] = {}
@@ -55,20 +55,20 @@ def cluster(
                 heapq.heappush(heap, (-value, pair))
 
     joined: dict[int, float] = {}
-    if referee and (certain := logit(referee.confidence)) > threshold:
+    if rules and (certain := logit(rules.confidence)) > threshold:
         firsts: dict[int, int] = {}
-        for mention, (antecedent, _) in sorted(referee.demands.items()):
+        for mention, (antecedent, _) in sorted(rules.demands.items()):
             firsts[mention], joined[mention] = firsts.get(antecedent, antecedent), certain
             clusters.join((firsts[mention], mention))
-            referee.join(mention, antecedent)
+            rules.join(mention, antecedent)
     rescore(clusters.pairs())
     while heap:
         negated, pair = heapq.heappop(heap)
         if pair in clusters and current[pair] == -negated:
-            if referee:
-                if referee.objection(pair[1], pair[0]):
+            if rules:
+                if rules.objection(pair[1], pair[0]):
                     continue
-                referee.join(pair[1], pair[0])
+                rules.join(pair[1], pair[0])
             joined[pair[1]] = -negated
             rescore(clusters.join(pair))
     return joined

@@ -27,7 +27,7 @@ _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf")
 _IN_FOLDERS = (".txt", ".text", ".md", *JSONL_ENDINGS)
 
 
-class Resolver(StrEnum):
+class Component(StrEnum):
     NEURAL = "acncr"
     ADAPTIVE = "acncr_adaptive"
 
@@ -85,8 +85,8 @@ def resolve(
     ] = None,
     model: Model = "en_core_web_sm",
     component: Annotated[
-        Resolver, typer.Option(help="Added if the pipeline has none. acncr_adaptive is faster.")
-    ] = Resolver.NEURAL,
+        Component, typer.Option(help="Added if the pipeline has none. acncr_adaptive is faster.")
+    ] = Component.NEURAL,
     encoding: Encoding = "utf-8",
     pretrained: Annotated[
         str | None,

@@ -12,7 +12,7 @@ import typer
 from spacy.tokens import Doc
 
 from ..batch.faults import Faults
-from ..evaluation.error_analysis import GOLD, KINDS, Table, by_word, format_errors
+from ..evaluation.error_analysis import GOLD, KINDS, ErrorCounts, by_word, format_errors
 from ..evaluation.metrics import add_up
 from ..evaluation.scorer import count_document, format_table, locate, report
 from ..formats import Format
@@ -66,8 +66,8 @@ def _genre(doc: Doc) -> str:
 
 
 def _error_tables(pairs: list[tuple[Doc, Doc]], singletons: bool) -> dict[str, dict]:
-    words: Table = defaultdict(Counter)
-    genres: Table = defaultdict(Counter)
+    words: ErrorCounts = defaultdict(Counter)
+    genres: ErrorCounts = defaultdict(Counter)
     for key, response in pairs:
         for name, counts in by_word(*locate(key, response, singletons=singletons)).items():
             words[name] += counts

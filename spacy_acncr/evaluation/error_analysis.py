@@ -4,22 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..lang.en.lexicon import PRONOUN_CLASSES, PRONOUNS
-from ..text.alignment import Offsets
+from ..text.alignment import Extent
 from ..text.clusters import text_order
 from .metrics import cluster_of, distinct
 
 KINDS = ("missed", "extra", "boundary", "wrong link", "split", "merge")
 GOLD, OTHER = "gold", "other"
-Clusters = Sequence[Sequence[Offsets]]
-Table = dict[str, Counter[str]]
+Partition = Sequence[Sequence[Extent]]
+ErrorCounts = dict[str, Counter[str]]
 """For each row, the number of gold mentions and of each kind of error."""
 
 
-def find_errors(key: Clusters, response: Clusters) -> Iterator[tuple[str, Offsets]]:
+def find_errors(key: Partition, response: Partition) -> Iterator[tuple[str, Extent]]:
     """Each faulty mention, with one of KINDS. docs/command.md defines them."""
     gold, found = cluster_of(distinct(key)), cluster_of(distinct(response))
     extra = set(found) - set(gold)
-    by_edge: dict[tuple[int, int], list[Offsets]] = {}
+    by_edge: dict[tuple[int, int], list[Extent]] = {}
     for mention in sorted(extra):
         for edge in enumerate(mention):
             by_edge.setdefault(edge, []).append(mention)
@@ -42,9 +42,9 @@ def find_errors(key: Clusters, response: Clusters) -> Iterator[tuple[str, Offset
         entities.add(entity)
 
 
-def by_word(key: Clusters, response: Clusters, words: Mapping[Offsets, str]) -> Table:
+def by_word(key: Partition, response: Partition, words: Mapping[Extent, str]) -> ErrorCounts:
     """A row for each class of pronoun, and one for other mentions."""
-    table: Table = {name: Counter() for name in (*PRONOUN_CLASSES, OTHER)}
+    table: ErrorCounts = {name: Counter() for name in (*PRONOUN_CLASSES, OTHER)}
     counted = [(GOLD, mention) for cluster in distinct(key) for mention in cluster]
     for kind, mention in (*counted, *find_errors(key, response)):
         table[PRONOUNS.get(words[mention], OTHER)][kind] += 1

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..text.alignment import Offsets
+from ..text.alignment import Extent
 
 Mention = TypeVar("Mention", bound=Hashable)
-Pair = tuple[int, int]
+Match = tuple[int, int]
 """A cluster of the key, and one of the response."""
 CONLL_METRICS = ("muc", "b3", "ceafe")
 NEUTRAL = ("it", "its")
@@ -92,7 +92,7 @@ def compare(
     return counts
 
 
-def _connected(pairs: Iterable[Pair], keys: int, responses: int) -> Iterable[list[Pair]]:
+def _connected(pairs: Iterable[Match], keys: int, responses: int) -> Iterable[list[Match]]:
     """Clusters that share no mention, even through others, do not compete in an alignment."""
     from scipy.cluster.hierarchy import DisjointSet  # slow to import, and seldom needed
 
@@ -104,7 +104,7 @@ def _connected(pairs: Iterable[Pair], keys: int, responses: int) -> Iterable[lis
     return groups.values()
 
 
-def _best_alignment(similarity: Mapping[Pair, float]) -> float:
+def _best_alignment(similarity: Mapping[Match, float]) -> float:
     from scipy.optimize import linear_sum_assignment
 
     rows, columns = (
@@ -141,9 +141,9 @@ def _one_way(
 
 
 def compare_neutral(
-    key: Iterable[Iterable[Offsets]],
-    response: Iterable[Iterable[Offsets]],
-    words: Mapping[Offsets, str],
+    key: Iterable[Iterable[Extent]],
+    response: Iterable[Iterable[Extent]],
+    words: Mapping[Extent, str],
 ) -> dict[str, Counts]:
     """The it/its measure and B3 on neutral links. `words` has each mention's lower-case text."""
     keys, responses = distinct(key), distinct(response)
@@ -159,8 +159,8 @@ def compare_neutral(
 
 
 def nominal_antecedents(
-    clusters: Iterable[Iterable[Offsets]], words: Mapping[Offsets, str]
-) -> dict[Offsets, Offsets]:
+    clusters: Iterable[Iterable[Extent]], words: Mapping[Extent, str]
+) -> dict[Extent, Extent]:
     """From each "it" and "its" to the nearest earlier nominal mention of its cluster."""
     found = {}
     for cluster in clusters:
@@ -174,7 +174,7 @@ def nominal_antecedents(
 
 
 def _neutral_b3(
-    clusters: list[list[Offsets]], others: list[list[Offsets]], words: Mapping[Offsets, str]
+    clusters: list[list[Extent]], others: list[list[Extent]], words: Mapping[Extent, str]
 ) -> tuple[float, int]:
     """For each mention, the share of its links that are found, counting only those links
     with "it" or "its" at one end or both."""

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-from ..text.alignment import Characters, Offsets
+from ..text.alignment import Characters, Extent
 from ..text.clusters import DEFAULT_PREFIX, gold_prefix, read_clusters
 from .metrics import Counts, add_up, compare, compare_neutral, conll
 
@@ -33,7 +33,7 @@ def count_document(
 
 def locate(
     key: Doc, response: Doc, prefix: str = DEFAULT_PREFIX, *, singletons: bool = True
-) -> tuple[list[list[Offsets]], list[list[Offsets]], dict[Offsets, str]]:
+) -> tuple[list[list[Extent]], list[list[Extent]], dict[Extent, str]]:
     """The clusters of both sides, and each mention's lower-case text.
 
     Mentions are compared by their characters, so the tokens may differ. If the texts
@@ -43,7 +43,7 @@ def locate(
     if ours.text != theirs.text and len(response) <= len(key):
         ours = theirs
 
-    def located(doc: Doc, prefix: str, characters: Characters) -> list[list[Offsets]]:
+    def located(doc: Doc, prefix: str, characters: Characters) -> list[list[Extent]]:
         clusters = (c for c in read_clusters(doc, prefix) if singletons or len(set(c)) > 1)
         return [list(map(characters.offsets, cluster)) for cluster in clusters]
 

@@ -43,7 +43,7 @@ _BY_START = {
 }
 
 
-def foreign_kind(suffix: str, start: str) -> str | None:
+def other_kind(suffix: str, start: str) -> str | None:
     """What a file is, by its ending or its first characters."""
     named = (kind for kind, endings in _BY_ENDING.items() if suffix in endings.split())
     shown = (kind for kind, pattern in _BY_START.items() if re.match(pattern, start))

@@ -15,7 +15,7 @@ from typing import BinaryIO, TextIO
 from smart_open import open as open_compressed
 
 from ..files import replacing
-from .not_prose import foreign_kind
+from .not_prose import other_kind
 from .records import FormatError, Report
 
 if sys.version_info >= (3, 14):
@@ -62,8 +62,8 @@ def open_text(path: Path, encoding: str, *, keep_bom: bool = False) -> Iterator[
         raise FormatError(name_of(path), None, problem) from error
 
 
-def refuse_foreign(path: Path, start: str) -> None:
-    if kind := foreign_kind(suffix_of(path) or path.name.lower(), start[:1000]):
+def refuse_other_kinds(path: Path, start: str) -> None:
+    if kind := other_kind(suffix_of(path) or path.name.lower(), start[:1000]):
         problem = f"this is {kind}, not prose; save its text as .txt, .md, .csv or .jsonl"
         raise FormatError(name_of(path), None, problem)
 
@@ -86,7 +86,7 @@ def _wrong_encoding(source: str, line: int | None, encoding: str) -> FormatError
 def read_whole(path: Path, encoding: str, limit: int) -> str:
     with open_text(path, encoding) as file:
         text = file.read(limit)
-    refuse_foreign(path, text)
+    refuse_other_kinds(path, text)
     if fault := encoding_fault(text, name_of(path), encoding):
         raise fault
     return text
@@ -103,7 +103,7 @@ def read_lines(
         number = 1
         for count, line in enumerate(iter(partial(file.readline, _PIECE), "")):
             if not count:
-                refuse_foreign(path, line)
+                refuse_other_kinds(path, line)
             fault = encoding_fault(line, name_of(path), encoding, number)
             if fault and (report is None or "\0" in line):
                 raise fault

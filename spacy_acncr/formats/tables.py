@@ -106,7 +106,7 @@ def _find_header(
     if found:
         line, _, delimiter = min(found)
         return delimiter, line - 1
-    names = ", ".join(max([[], *firsts], key=len))[:200]
+    names = max(map(", ".join, firsts), key=lambda row: row.count(", "), default="")[:200]
     problem = f'the first row should name one column "{field}", and has: {names}; '
     raise FormatError(source, 1 + skipped, problem + "name the text's column with --field")
 

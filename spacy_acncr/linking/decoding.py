@@ -10,7 +10,7 @@ import torch
 
 from ..lang.en.agreement import Kind
 from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Scene
+from ..lang.en.rules.discourse import Discourse
 from ..model.network import Detection, Network, Ranking
 from ..model.pair_features import MentionTable
 from ..model.spans import ENTITY_TYPES
@@ -18,7 +18,7 @@ from ..text.clusters import Link, Prediction, drop_crossing
 from ..text.text import Bounds, Text
 from .actor import decide
 from .calibration import calibrated
-from .observation import environment, make_referee, non_crossing
+from .observation import environment, link_rules, non_crossing
 
 
 class Scored(NamedTuple):
@@ -42,41 +42,41 @@ class Choices(NamedTuple):
 def predict(
     network: Network,
     knowledge: Knowledge,
-    scene: Scene,
+    discourse: Discourse,
     given: Sequence[Bounds] | None,
     choices: Choices,
 ) -> Prediction:
     """The clusters of a text that has words, with those of one mention included."""
-    detection, found = uncalibrated(network, knowledge, scene, given, choices)
+    detection, found = uncalibrated(network, knowledge, discourse, given, choices)
     weights = network.calibration
-    return calibrated(weights, scene.text, detection, found) if weights else found
+    return calibrated(weights, discourse.text, detection, found) if weights else found
 
 
 @torch.no_grad()
 def uncalibrated(
     network: Network,
     knowledge: Knowledge,
-    scene: Scene,
+    discourse: Discourse,
     given: Sequence[Bounds] | None,
     choices: Choices,
 ) -> tuple[Detection, Prediction]:
     network.to_inference()
-    detection = network.detect(scene.text, knowledge, given or (), search=given is None)
-    rankings = network.rank(scene.text, knowledge, detection, scene.text.genre)
-    return detection, link(network, scene, detection, rankings, choices)[0]
+    detection = network.detect(discourse.text, knowledge, given or (), search=given is None)
+    rankings = network.rank(discourse.text, knowledge, detection, discourse.text.genre)
+    return detection, link(network, discourse, detection, rankings, choices)[0]
 
 
 def link(
     network: Network,
-    scene: Scene,
+    discourse: Discourse,
     detection: Detection,
     rankings: Iterable[Ranking],
     choices: Choices,
 ) -> tuple[Prediction, dict[int, dict[int, str]]]:
     """Make the links and gather the clusters. Also gives the rules against forbidden links."""
     allowed = non_crossing(detection)
-    referee = make_referee(scene, detection, allowed)
-    env = environment(network.settings, referee, detection, rankings, allowed)
+    rules = link_rules(discourse, detection, allowed)
+    env = environment(network.settings, rules, detection, rankings, allowed)
     policy = network.policy if choices.use_actor else None
     links = decide(policy, detection.vectors, env, choices.threshold)
 
@@ -88,12 +88,12 @@ def link(
     for i in np.flatnonzero(allowed).tolist():
         if i in linked or is_mention[i] >= 0:
             clusters.setdefault(env.cluster[i], []).append(i)
-    for i, twin in () if choices.given else _twins(scene.text, detection.table, sorted(linked)):
+    for i, twin in () if choices.given else _twins(discourse.text, detection.table, sorted(linked)):
         # Only a cluster that starts with one of them can be joined without undoing a link.
         new, old = (i, twin) if twin in links else (twin, i)
         own, other = env.cluster[new], env.cluster[old]
-        if new not in links and own != other and not referee.objection(new, old):
-            referee.join(new, old)
+        if new not in links and own != other and not rules.objection(new, old):
+            rules.join(new, old)
             for member in clusters[own]:
                 env.cluster[member] = other
             clusters[other] = sorted(clusters[other] + clusters.pop(own))
@@ -107,18 +107,20 @@ def link(
         for group in groups
         for position, i in enumerate(group)
     }
-    loners = [span for span in drop_crossing([*scores, *detection.loners]) if span not in scores]
+    singletons = [
+        span for span in drop_crossing([*scores, *detection.singletons]) if span not in scores
+    ]
     made = {
-        bounds[i]: Link(bounds[j], referee.demands[i][1] if i in env.demanded else None)
+        bounds[i]: Link(bounds[j], rules.demands[i][1] if i in env.demanded else None)
         for i, (j, _) in links.items()
     }
     prediction = Prediction(
-        [[bounds[i] for i in group] for group in groups] + [[span] for span in loners],
-        scores | dict.fromkeys(loners, 1.0),
+        [[bounds[i] for i in group] for group in groups] + [[span] for span in singletons],
+        scores | dict.fromkeys(singletons, 1.0),
         made,
         types={bounds[i]: ENTITY_TYPES[types[i]] for group in groups for i in group},
     )
-    return scene.settle(prediction, choices.threshold, closed=choices.given), env.objections
+    return discourse.settle(prediction, choices.threshold, closed=choices.given), env.objections
 
 
 def _twins(text: Text, table: MentionTable, mentions: list[int]) -> Iterator[tuple[int, int]]:
@@ -149,17 +151,17 @@ def _without_variants(cluster: list[int], table: MentionTable, logits: list[floa
 def explain(
     network: Network,
     knowledge: Knowledge,
-    scene: Scene,
+    discourse: Discourse,
     given: Sequence[Bounds] | None,
     choices: Choices,
     span: Bounds,
 ) -> list[Scored]:
     """The candidates of a span, best first, without those that are surely no mentions."""
     network.to_inference()
-    text, search = scene.text, given is None
+    text, search = discourse.text, given is None
     detection = network.detect(text, knowledge, given or (), search=search)
     rankings = list(network.rank(text, knowledge, detection, text.genre))
-    prediction, objections = link(network, scene, detection, rankings, choices)
+    prediction, objections = link(network, discourse, detection, rankings, choices)
     if list(span) not in detection.bounds.tolist():  # scored only because it was asked about
         detection = network.detect(text, knowledge, [*(given or ()), span], search=search)
         rankings, objections = list(network.rank(text, knowledge, detection, text.genre)), {}

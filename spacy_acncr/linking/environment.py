@@ -47,7 +47,7 @@ Walks = dict[int, list[Candidate]]
 """The candidates of each mention that has any, in the order in which the actor meets them."""
 
 
-class Referee(Protocol):
+class LinkRules(Protocol):
     """Knows which links are forbidden, and which are demanded."""
 
     demands: dict[int, tuple[int, str]]
@@ -96,7 +96,7 @@ class Environment:
         walks: Walks,
         profiles: list[Profile],
         cues: Sequence[Sequence[float]] | None = None,
-        referee: Referee | None = None,
+        rules: LinkRules | None = None,
         *,
         by_cluster: bool = False,
     ) -> None:
@@ -104,7 +104,7 @@ class Environment:
         self.cluster = list(range(len(profiles)))
         self._profiles = profiles
         self._cues = cues or [[0.0] * CUES] * len(profiles)
-        self._referee = referee
+        self._rules = rules
         self.demanded: dict[int, Candidate] = {}
         self.objections: dict[int, dict[int, str]] = {}
         """For each mention, the rule against each of its forbidden candidates."""
@@ -127,18 +127,16 @@ class Environment:
         self.cluster[mention] = self.cluster[candidate.antecedent]
         self._entity(mention).add(mention, self._profiles[mention])
         self._doubt[mention] = 1 - candidate.probability
-        if self._referee is not None:
-            self._referee.join(mention, candidate.antecedent)
+        if self._rules is not None:
+            self._rules.join(mention, candidate.antecedent)
 
     def open_mentions(self, threshold: float = 0.0) -> Iterator[int]:
         """Those that are the actor's to decide, in order. Demanded links are made on the way."""
-        referee = self._referee
-        demands = referee.demands if referee and referee.confidence > threshold else {}
+        rules = self._rules
+        demands = rules.demands if rules and rules.confidence > threshold else {}
         for mention in sorted({*self.walks, *demands}):
-            if referee and mention in demands:
-                self.demanded[mention] = Candidate(
-                    demands[mention][0], 0.0, 0, 0, referee.confidence
-                )
+            if rules and mention in demands:
+                self.demanded[mention] = Candidate(demands[mention][0], 0.0, 0, 0, rules.confidence)
                 self.link(mention, self.demanded[mention])
             else:
                 yield mention
@@ -152,29 +150,29 @@ class Environment:
             self._entities[first] = _Tally(first, self._profiles[first])
         return self._entities[first]
 
-    def _barred(self, mention: int, referee: Referee) -> dict[int, str]:
+    def _barred(self, mention: int, rules: LinkRules) -> dict[int, str]:
         """The rule against each forbidden candidate.
 
         A pronoun also avoids what binding forbids the pronouns that continue it, if it has
         another choice: in "Kim met Ada. She smiled. She liked Kim.", both are Ada.
         """
         walk = self.walks[mention]
-        found = {c.antecedent: referee.objection(mention, c.antecedent) for c in walk}
-        found |= dict.fromkeys(self._owners_own(mention, referee), "binding")
+        found = {c.antecedent: rules.objection(mention, c.antecedent) for c in walk}
+        found |= dict.fromkeys(self._owners_own(mention, rules), "binding")
         likely = [c.antecedent for c in walk if c.score > 0 and not found[c.antecedent]]
         heir = mention
         for _ in range(_HEIRS):
             if (heir := self._heirs.get(heir, -1)) < 0:
                 break
-            bound = [j for j in likely if referee.objection(heir, j) == "binding"]
+            bound = [j for j in likely if rules.objection(heir, j) == "binding"]
             if 0 < len(bound) < len(likely):
                 found |= dict.fromkeys(bound, "binding")
                 break
         return {antecedent: rule for antecedent, rule in found.items() if rule}
 
-    def _owners_own(self, mention: int, referee: Referee) -> list[int]:
+    def _owners_own(self, mention: int, rules: LinkRules) -> list[int]:
         """The candidates of "her sister" that "her", which chooses later, is surer of."""
-        earlier = [c for c in self.walks.get(referee.owners.get(mention, -1), ()) if c[0] < mention]
+        earlier = [c for c in self.walks.get(rules.owners.get(mention, -1), ()) if c[0] < mention]
         best = max(earlier, key=lambda candidate: candidate.score, default=None)
         if best is None or best.score <= 0:
             return []
@@ -184,7 +182,7 @@ class Environment:
     def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:
         """The mention's walk: the candidates that are allowed and worth a look."""
         candidates, cluster = self.walks[mention], self.cluster
-        if self._referee is not None and (barred := self._barred(mention, self._referee)):
+        if self._rules is not None and (barred := self._barred(mention, self._rules)):
             self.objections[mention] = barred
             candidates = [c for c in candidates if c.antecedent not in barred]
         top = max([0.0, *(candidate.score for candidate in candidates)])

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ..lang.en.agreement import Kind
 from ..lang.en.lexicon import PRONOUN_CLASSES, Gender
-from ..lang.en.rules.discourse import Scene
-from ..lang.en.rules.links import Referee
+from ..lang.en.rules.discourse import Discourse
+from ..lang.en.rules.links import LinkRules
 from ..model.network import FAR_BEHIND, Detection, Ranking
 from ..model.settings import Settings
 from ..text.clusters import drop_crossing
@@ -30,20 +30,20 @@ def non_crossing(detection: Detection, favourite: Bounds | None = None) -> NDArr
     return np.array([span in allowed for span in bounds], dtype=bool)
 
 
-def make_referee(scene: Scene, detection: Detection, allowed: NDArray[np.bool_]) -> Referee:
+def link_rules(discourse: Discourse, detection: Detection, allowed: NDArray[np.bool_]) -> LinkRules:
     corefers, is_mention = detection.logits.detach().cpu().numpy().T
     # A name is surely a mention if it is one at all, but the scheme links no predicate.
-    roles = [scene.text.doc[head].dep_ for head in detection.table.heads.tolist()]
+    roles = [discourse.text.doc[head].dep_ for head in detection.table.heads.tolist()]
     apart = np.isin(roles, ("attr", "oprd", "appos", "compound", "nmod"))
     named = (detection.table.kind != Kind.PRONOUN) & (is_mention > 0) & ~apart
     likely = allowed & ((corefers > np.where(apart, 0, _MAY_COREFER)) | named)
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
-    return Referee(scene, bounds, detection.table.heads.tolist(), likely.tolist())
+    return LinkRules(discourse, bounds, detection.table.heads.tolist(), likely.tolist())
 
 
 def environment(
     settings: Settings,
-    referee: Referee,
+    rules: LinkRules,
     detection: Detection,
     rankings: Iterable[Ranking],
     allowed: NDArray[np.bool_],
@@ -73,7 +73,7 @@ def environment(
         walks,
         [Profile(*row) for row in np.stack(aspects, 1).tolist()],
         np.stack(cues, 1).tolist(),
-        referee,
+        rules,
         by_cluster=settings.cluster_walk,
     )
 

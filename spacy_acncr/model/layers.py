@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 
-class Features(nn.Module):
+class FeatureEmbedding(nn.Module):
     """Embeds a row of categorical features as the sum of one vector for each."""
 
     offsets: Tensor

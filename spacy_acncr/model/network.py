@@ -40,7 +40,7 @@ class Detection(NamedTuple):
     types: Tensor  # [mentions, entity types]
     all_spans: list[tuple[Ints, Tensor]]
     """While learning, the bounds and cheap logits of every span of each window."""
-    loners: list[Bounds]
+    singletons: list[Bounds]
     """Likely mentions that were pruned, since they surely do not corefer."""
     pruned: bool
 
@@ -113,7 +113,7 @@ class Network(nn.Module):
         prune = self.settings.prune and not learning
         features = SpanFeatures(text)
         wanted = np.array(sorted(set(required)), dtype=np.int64).reshape(-1, 2)
-        found, bounds, heads, all_spans, loners = [], [], [], [], []
+        found, bounds, heads, all_spans, singletons = [], [], [], [], []
         for window, token_vectors in self.encoder(text):
             low, high = np.searchsorted(wanted[:, 0], window)
             spans, span_heads, mentions = self._detect_in(
@@ -123,7 +123,7 @@ class Network(nn.Module):
             bounds.append(spans[kept])
             heads.append(span_heads[kept])
             found.append((mentions.vectors, mentions.logits, mentions.types))
-            loners += [(a, b) for a, b in spans[mentions.loners.cpu().numpy()].tolist()]
+            singletons += [(a, b) for a, b in spans[mentions.singletons.cpu().numpy()].tolist()]
             if learning:
                 all_spans.append((spans, mentions.cheap_logits))
         vectors, logits, types = (torch.cat(parts) for parts in zip(*found, strict=True))
@@ -131,7 +131,7 @@ class Network(nn.Module):
             logits = logits.clamp(min=GIVEN_FLOOR)
         kept_bounds = np.concatenate(bounds)
         table = MentionTable(text, kept_bounds, np.concatenate(heads), knowledge.lexicon)
-        return Detection(table, kept_bounds, vectors, logits, types, all_spans, loners, prune)
+        return Detection(table, kept_bounds, vectors, logits, types, all_spans, singletons, prune)
 
     def _detect_in(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from .layers import Features, take
+from .layers import FeatureEmbedding, take
 from .settings import Settings
 
 NEUTRAL_FEATURES = 6
@@ -21,12 +21,12 @@ class PairScorer(nn.Module):
         self.biaffine = nn.Linear(hidden, hidden, bias=False)
         nn.init.normal_(self.biaffine.weight, std=0.01)
         self.anaphoricity = nn.Sequential(nn.Linear(span, hidden), nn.ReLU(), nn.Linear(hidden, 1))
-        self.coarse_features = Features(pair_sizes, 1, scale=0.0)
+        self.coarse_features = FeatureEmbedding(pair_sizes, 1, scale=0.0)
 
         self.as_anaphor = nn.Linear(span, 2 * hidden)
         self.as_antecedent = nn.Linear(span, 2 * hidden)
-        self.fine_features = Features(pair_sizes, feature, scale=0.5)
-        self.genre = Features([genres], feature, scale=0.1)
+        self.fine_features = FeatureEmbedding(pair_sizes, feature, scale=0.5)
+        self.genre = FeatureEmbedding([genres], feature, scale=0.1)
         self.mix = nn.Linear(hidden + len(pair_sizes) * feature, hidden, bias=False)
         self.mix_genre = nn.Linear(feature, hidden, bias=False)
         self.mix_neutral = nn.Linear(NEUTRAL_FEATURES, hidden, bias=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .layers import Features, feed_forward, take
+from .layers import FeatureEmbedding, feed_forward, take
 from .settings import Settings
 
 ENTITY_TYPES = (
@@ -37,7 +37,7 @@ class Mentions(NamedTuple):
     logits: Tensor  # [mentions, 2]
     types: Tensor  # [mentions, entity types]
     cheap_logits: Tensor  # [spans, 2]
-    loners: Tensor  # rows of the Spans that were dropped, but are mentions
+    singletons: Tensor  # rows of the Spans that were dropped, but are mentions
 
 
 class SpanScorer(nn.Module):
@@ -51,17 +51,17 @@ class SpanScorer(nn.Module):
         self.max_width = settings.max_width
         hidden, feature = settings.hidden_width, settings.feature_width
         self.dropout = nn.Dropout()
-        self.token_features = Features(token_sizes, feature, scale=0.5)
+        self.token_features = FeatureEmbedding(token_sizes, feature, scale=0.5)
         width += len(token_sizes) * feature
 
         self.cheap_edges = nn.Linear(width, 2 * hidden)
-        self.cheap_features = Features(span_sizes, hidden)
+        self.cheap_features = FeatureEmbedding(span_sizes, hidden)
         self.cheap_output = nn.Linear(hidden, 2)
         nn.init.constant_(self.cheap_output.bias, -4.0)
 
         self.attention = nn.Linear(width, 1)
         self.head_bias = nn.Parameter(torch.full((1,), 2.0))
-        self.span_features = Features(span_sizes, feature, scale=0.5)
+        self.span_features = FeatureEmbedding(span_sizes, feature, scale=0.5)
         self.project = nn.Linear(3 * width + len(span_sizes) * feature, settings.span_width)
         self.norm = nn.LayerNorm(settings.span_width)
         self.mention = feed_forward(settings.span_width, hidden, 2 + len(ENTITY_TYPES))
@@ -105,5 +105,5 @@ class SpanScorer(nn.Module):
         logits = cheap[kept] + output[:, :2]
         likely = (logits[:, 0] > UNLIKELY) & (logits.amax(1) > NO_MENTION)
         stays = likely | torch.isin(kept, required) | (not prune)
-        loners, types = kept[~stays & (logits[:, 1] >= 0)], output[stays, 2:]
-        return Mentions(kept[stays], span_vectors[stays], logits[stays], types, cheap, loners)
+        singletons, types = kept[~stays & (logits[:, 1] >= 0)], output[stays, 2:]
+        return Mentions(kept[stays], span_vectors[stays], logits[stays], types, cheap, singletons)

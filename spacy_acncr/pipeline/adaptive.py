@@ -18,8 +18,8 @@ from ..adaptive.cluster_pairs import ClusterPairs
 from ..adaptive.mentions import find_mentions
 from ..adaptive.phrases import describe
 from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Scene
-from ..lang.en.rules.links import Referee
+from ..lang.en.rules.discourse import Discourse
+from ..lang.en.rules.links import LinkRules
 from ..linking.constraints import Constraints
 from ..model.odds import expit, logit
 from ..model.span_features import SpanFeatures
@@ -85,16 +85,16 @@ class AdaptiveResolver(CorefPipe):
         phrases = [describe(text, span, head, knowledge.lexicon) for span, head in mentions.items()]
         return mentions, ClusterPairs(text, phrases, knowledge, **self._switches)
 
-    def _resolve(self, scene: Scene, given: Sequence[Bounds] | None) -> Prediction:
-        mentions, pairs = self._start(scene.text, given)
+    def _resolve(self, discourse: Discourse, given: Sequence[Bounds] | None) -> Prediction:
+        mentions, pairs = self._start(discourse.text, given)
         spans, heads = list(mentions), list(mentions.values())
         # The scheme links no predicate.
         likely = [
-            given is not None or scene.text.doc[i].dep_ not in ("attr", "oprd") for i in heads
+            given is not None or discourse.text.doc[i].dep_ not in ("attr", "oprd") for i in heads
         ]
-        referee = Referee(scene, spans, heads, likely)
+        rules = LinkRules(discourse, spans, heads, likely)
         if self.mode == "sieves":
-            joined = clustering.cluster(pairs, pairs.precedence, 0.0, referee)
+            joined = clustering.cluster(pairs, pairs.precedence, 0.0, rules)
             confidences = dict.fromkeys(joined, 1.0)
         else:
             weights = self.weights
@@ -103,7 +103,7 @@ class AdaptiveResolver(CorefPipe):
                 pairs,
                 lambda pair: (clustering.score(weights, pairs.features(pair)) - learned) / SCALE,
                 logit(self.threshold),
-                referee,
+                rules,
             )
             confidences = {i: round(float(expit(score)), 3) for i, score in joined.items()}
         clusters = [[spans[i] for i in sorted(members)] for members in pairs.members.values()]
@@ -111,7 +111,7 @@ class AdaptiveResolver(CorefPipe):
             clusters, {span: confidences.get(i, 1.0) for i, span in enumerate(spans)}
         )
         threshold = 0.0 if self.mode == "sieves" else self.threshold
-        return scene.settle(found, threshold, closed=given is not None)
+        return discourse.settle(found, threshold, closed=given is not None)
 
     def initialize(
         self,

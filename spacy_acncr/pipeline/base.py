@@ -17,14 +17,14 @@ from thinc.api import Model, Optimizer
 
 from .. import storage
 from ..files import read_folder, write_folder
-from ..lang.en.identification import is_foreign
+from ..lang.en.identification import is_other_language
 from ..lang.en.knowledge import Knowledge, bundled_lexicon
-from ..lang.en.rules.discourse import Scene
+from ..lang.en.rules.discourse import Discourse
 from ..lang.en.transcripts import add_labels, find_turns
 from ..linking.constraints import NO_CONSTRAINTS, Constraints
 from ..text.clusters import (
     Prediction,
-    Quote,
+    Speech,
     drop_crossing,
     part_keys,
     quote_keys,
@@ -92,7 +92,7 @@ class CorefPipe(TrainablePipe):
         self._knowledge: Knowledge | None = None
         self._gold = GoldReader(spans_prefix)
 
-    def _resolve(self, scene: Scene, given: Sequence[Bounds] | None) -> Prediction:
+    def _resolve(self, discourse: Discourse, given: Sequence[Bounds] | None) -> Prediction:
         raise NotImplementedError
 
     def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
@@ -145,8 +145,8 @@ class CorefPipe(TrainablePipe):
         turns = find_turns(doc, self.knowledge.lexicon) if self.constraints.speakers else []
         return read_text(doc, self._nlp, turns)
 
-    def _scene(self, text: Text) -> Scene:
-        return Scene(text, self.knowledge.lexicon, self.constraints)
+    def _discourse(self, text: Text) -> Discourse:
+        return Discourse(text, self.knowledge.lexicon, self.constraints)
 
     def _read(self, doc: Doc) -> tuple[Text, dict[Bounds, Bounds] | None]:
         """The Doc's Text, and any given mentions: from their bounds there to those in the Doc."""
@@ -176,9 +176,9 @@ class CorefPipe(TrainablePipe):
         text, given = self._read(doc)
         if not len(text) or given == {}:
             return Prediction([], {})
-        if is_foreign(text):
+        if is_other_language(text):
             return Prediction([], {}, skipped="it is not English")
-        found = self._resolve(self._scene(text), None if given is None else list(given))
+        found = self._resolve(self._discourse(text), None if given is None else list(given))
         restore = given.__getitem__ if given else text.restore
         clusters = [list(map(restore, cluster)) for cluster in found.clusters]
         scores = {restore(bounds): score for bounds, score in found.scores.items()}
@@ -189,7 +189,7 @@ class CorefPipe(TrainablePipe):
             [cluster for cluster in clusters if self.singletons or len(cluster) > 1],
             scores,
             quotes=[
-                Quote(text.restore(q.bounds), q.speaker and restore(q.speaker))
+                Speech(text.restore(q.bounds), q.speaker and restore(q.speaker))
                 for q in found.quotes
             ],
             parts={restore(own): list(map(restore, parts)) for own, parts in found.parts.items()},

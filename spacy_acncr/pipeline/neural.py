@@ -19,7 +19,7 @@ from thinc.util import get_torch_default_device
 
 from .. import storage
 from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Scene
+from ..lang.en.rules.discourse import Discourse
 from ..linking import decoding
 from ..linking.constraints import Constraints
 from ..model import weights
@@ -153,12 +153,17 @@ class ActorCriticResolver(CorefPipe):
             text = listener.with_vectors(self._tok2vec, doc, text)
         return text, given
 
-    def _inputs(self, scene: Scene, given: Sequence[Bounds] | None) -> dict[str, Any]:
+    def _inputs(self, discourse: Discourse, given: Sequence[Bounds] | None) -> dict[str, Any]:
         choices = decoding.Choices(self.linker != "best", self.threshold, given is not None)
-        return {"knowledge": self.knowledge, "scene": scene, "given": given, "choices": choices}
+        return {
+            "knowledge": self.knowledge,
+            "discourse": discourse,
+            "given": given,
+            "choices": choices,
+        }
 
-    def _resolve(self, scene: Scene, given: Sequence[Bounds] | None) -> Prediction:
-        return self.model.predict(self._inputs(scene, given))
+    def _resolve(self, discourse: Discourse, given: Sequence[Bounds] | None) -> Prediction:
+        return self.model.predict(self._inputs(discourse, given))
 
     def explain(self, span: Span) -> list[Explanation]:
         """The candidate antecedents of a span, best first. This reads the whole Doc again."""
@@ -166,7 +171,7 @@ class ActorCriticResolver(CorefPipe):
         bounds = text.locate(span)
         if bounds is None:
             raise ValueError("Cannot explain a span that has no words.")
-        inputs = self._inputs(self._scene(text), None if given is None else list(given))
+        inputs = self._inputs(self._discourse(text), None if given is None else list(given))
         explanations = []
         for found in decoding.explain(self.network, span=bounds, **inputs):
             explanation = Explanation(span.doc[slice(*text.restore(found.bounds))], *found[1:4])

@@ -38,7 +38,7 @@ class Link(NamedTuple):
     """The rule that made it, if the scores did not."""
 
 
-class Quote(NamedTuple):
+class Speech(NamedTuple):
     bounds: Bounds
     speaker: Bounds | None
 
@@ -48,7 +48,7 @@ class Prediction:
     clusters: list[list[Bounds]]
     scores: dict[Bounds, float]
     links: dict[Bounds, Link] = field(default_factory=dict)
-    quotes: list[Quote] = field(default_factory=list)
+    quotes: list[Speech] = field(default_factory=list)
     parts: dict[Bounds, list[Bounds]] = field(default_factory=dict)
     """The antecedents of each mention that has several."""
     voices: dict[int, Bounds] = field(default_factory=dict)

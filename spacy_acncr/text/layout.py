@@ -24,9 +24,9 @@ class Layout(NamedTuple):
     spaces: list[bool]
     source: Ints
     ends: Ints
-    """A word is the tokens from its `source` to its end: one token, unless it is an atom."""
+    """A word is the tokens from its `source` to its end: one token, unless it is verbatim."""
     offsets: Ints  # [words, 2]: its characters in the Doc
-    atoms: list[int]
+    verbatim: list[int]
     speakers: Ints
     breaks: list[int]
     rows: Ints
@@ -41,16 +41,16 @@ def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
         )
     columns = doc.to_array(["IS_SPACE", "IDX", "LENGTH"]).astype(np.int64).reshape(-1, 3)
     source = np.flatnonzero((columns[:, 0] == 0) & ~_in_long_runs(doc))
-    ends, offsets, atoms = source + 1, columns[source, 1:].cumsum(1), list[int]()
+    ends, offsets, verbatim = source + 1, columns[source, 1:].cumsum(1), list[int]()
     every_word = strings(doc, "ORTH")
     words = [every_word[i] for i in source.tolist()]
     spaces = (offsets[1:, 0] > offsets[:-1, 1]).tolist()
     if markup or turns:
         hidden = [*markup.hidden, *(turn.heading for turn in turns)]
-        source, ends, offsets, atoms = _visible(source, offsets, hidden, markup.atoms)
+        source, ends, offsets, verbatim = _visible(source, offsets, hidden, markup.verbatim)
         text = doc.text
         words = [text[start:end] for start, end in offsets.tolist()]
-        for i in atoms:
+        for i in verbatim:
             words[i] = _as_name(words[i])
         gaps = zip(offsets[:-1, 1].tolist(), offsets[1:, 0].tolist(), strict=True)
         spaces = [bool(re.search(r"[\s|]", text[start:end])) for start, end in gaps]
@@ -74,7 +74,7 @@ def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
     for number, row in enumerate(markup.rows, 1):
         rows[slice(*np.searchsorted(offsets[:, 0], row))] = number
     inside = sorted(breaks - {0, len(words)})
-    return Layout(words, spaces, source, ends, offsets, atoms, speakers, inside, rows)
+    return Layout(words, spaces, source, ends, offsets, verbatim, speakers, inside, rows)
 
 
 def _in_long_runs(doc: Doc) -> Any:
@@ -89,11 +89,11 @@ def _in_long_runs(doc: Doc) -> Any:
 
 
 def _visible(
-    source: Ints, offsets: Ints, hidden: list[Offsets], atoms: list[Offsets]
+    source: Ints, offsets: Ints, hidden: list[Offsets], verbatim: list[Offsets]
 ) -> tuple[Ints, Ints, Ints, list[int]]:
-    """The first stretch of each token that is not hidden. An atom takes in all its tokens."""
-    kinds = np.zeros(max(end for _, end in [*offsets[-1:], *hidden, *atoms]), dtype=np.int64)
-    for number, (start, end) in enumerate(atoms, 1):
+    """The first stretch of each token that is not hidden. Verbatim text is one word."""
+    kinds = np.zeros(max(end for _, end in [*offsets[-1:], *hidden, *verbatim]), dtype=np.int64)
+    for number, (start, end) in enumerate(verbatim, 1):
         kinds[start:end] = number
     for start, end in hidden:
         kinds[start:end] = -1
@@ -106,13 +106,13 @@ def _visible(
     ):
         if changed:
             own = kinds[start:end]
-            if (atom := int(own.max())) < 0:
+            if (number := int(own.max())) < 0:
                 continue
-            if atom in places:
-                rows[places[atom]][1] = token + 1
+            if number in places:
+                rows[places[number]][1] = token + 1
                 continue
-            if atom:
-                places[atom], (start, end) = len(rows), atoms[atom - 1]
+            if number:
+                places[number], (start, end) = len(rows), verbatim[number - 1]
             else:
                 first = int(own.argmax())
                 start, end = start + first, start + first + int(np.append(own[first:], -1).argmin())
@@ -121,9 +121,9 @@ def _visible(
     return table[:, 0], table[:, 1], table[:, 2:], list(places.values())
 
 
-def _as_name(atom: str) -> str:
+def _as_name(code: str) -> str:
     """A word that reads as a name, and as the same one for the same code. `it` is no pronoun."""
-    parts = re.findall(r"[^\W_]+", re.sub(r"(?i)</?(code|kbd|tt|samp|pre|var)[^<>]*>", "", atom))
+    parts = re.findall(r"[^\W_]+", re.sub(r"(?i)</?(code|kbd|tt|samp|pre|var)[^<>]*>", "", code))
     name = "".join(map(str.capitalize, parts))[:_LONGEST_NAME]
     return name if len(parts) > 1 and len(name) >= _SHORTEST_NAME else f"X{name.lower()}"
 

@@ -40,7 +40,7 @@ class Markup:
 
     hidden: list[Offsets] = field(default_factory=list)
     """What is not prose: marks, link targets, tags, code blocks and front matter."""
-    atoms: list[Offsets] = field(default_factory=list)
+    verbatim: list[Offsets] = field(default_factory=list)
     """Inline code, maths and URLs. Each reads as one name, and is copied whole or not at all."""
     blocks: list[int] = field(default_factory=list)
     """Where a heading, a list item, a cell or any other block starts."""
@@ -54,7 +54,7 @@ class Markup:
     """The start of each block's first line, its marks included."""
 
     def __bool__(self) -> bool:
-        return bool(self.hidden or self.atoms)
+        return bool(self.hidden or self.verbatim)
 
 
 def _noting(name: str, rule: Callable) -> Callable:
@@ -193,16 +193,16 @@ def _read_inline(content: str, places: list[int], env: dict[str, Any], markup: M
     found = [mark for noted in seen[1:] for mark in _marks(content, *noted)]
     found = [(True, *code.span()) for code in _HTML_CODE.finditer(content)] + found
     found += [(True, *url.span()) for url in _URL.finditer(content)]
-    for is_atom, start, end in found:
+    for is_verbatim, start, end in found:
         if start < end and not taken[start]:
             taken[start:end] = b"\1" * (end - start)
-            (markup.atoms if is_atom else markup.hidden).append(
+            (markup.verbatim if is_verbatim else markup.hidden).append(
                 (places[start], places[end - 1] + 1)
             )
 
 
 def _marks(content: str, *noted: Any) -> Iterator[tuple[bool, int, int]]:
-    """What one rule consumed: each stretch, after whether it is an atom or is hidden."""
+    """What one rule consumed: each stretch, after whether it is verbatim or is hidden."""
     name, start, end, tokens = noted
     if name in ("emphasis", "strikethrough"):
         if any(token.type != "text" or not token.content for token in tokens):

@@ -150,7 +150,7 @@ def _rows_of(doc: Doc, layout: Layout) -> Any:
 
 def _make(doc: Doc, layout: Layout, array: Any) -> Doc:
     tags = map(doc.vocab.strings.add, ("NNP", "PROPN"))
-    array[layout.atoms, 2:4] = np.array(list(tags), dtype=np.uint64)
+    array[layout.verbatim, 2:4] = np.array(list(tags), dtype=np.uint64)
     return Doc(doc.vocab, words=layout.words, spaces=layout.spaces).from_array(SYNTAX, array)
 
 

@@ -47,7 +47,7 @@ def _is_tidy(doc: Doc, layout: Layout) -> bool:
     whole = sum(map(len, layout.words)) == doc.to_array("LENGTH").sum()
     # A space after the last word is too common, and too slight, to parse again for.
     spaced = layout.spaces[:-1] == doc.to_array("SPACY")[:-1].tolist()
-    return whole and spaced and not layout.breaks and not layout.atoms
+    return whole and spaced and not layout.breaks and not layout.verbatim
 
 
 def annotate(doc: Doc, text: Text) -> None:

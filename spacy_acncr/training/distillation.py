@@ -79,7 +79,7 @@ def distillation_loss(
     loss = _VECTOR_WEIGHT * distance.square().sum()
 
     labels = torch.cat([theirs.logits.sigmoid(), theirs.logits.new_tensor([[0, 1], [0, 0]])])
-    labelled = dict.fromkeys(theirs.loners, -2) | rows
+    labelled = dict.fromkeys(theirs.singletons, -2) | rows
     for spans, logits in [*own.all_spans, (own.bounds, own.logits)]:
         loss = loss + detection_loss(logits, labels[look_up(spans, labelled, -1)])
     entities, weights = _entities(links), student.tensor(_link_weights(text, own.bounds))

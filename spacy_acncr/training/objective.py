@@ -13,11 +13,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from ..lang.en.rules.discourse import Discourse
 from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Scene
 from ..linking.actor import policy_loss
 from ..linking.constraints import Constraints
-from ..linking.observation import environment, make_referee, non_crossing
+from ..linking.observation import environment, link_rules, non_crossing
 from ..model.encoder.embedded import EmbeddedEncoder
 from ..model.encoder.int8 import Int8Layers
 from ..model.network import Detection, Network, Ranking
@@ -40,17 +40,23 @@ def learn_from_gold(
     gold: Gold,
     objective: Objective,
     linker: str,
-    rules: Constraints,
+    constraints: Constraints,
 ) -> float:
     """Add this document's gradients to the network's, and return its loss."""
     with _training(network, objective):
         return sum(
             _backward(
                 _loss(
-                    network, knowledge, _hidden(part), gold.part(*bounds), objective, linker, rules
+                    network,
+                    knowledge,
+                    _hidden(part),
+                    gold.part(*bounds),
+                    objective,
+                    linker,
+                    constraints,
                 )
             )
-            for bounds, part in _parts(text, objective.max_tokens)
+            for bounds, part in _sections(text, objective.max_tokens)
         )
 
 
@@ -63,7 +69,7 @@ def learn_from_teacher(
     with _training(network, objective):
         return sum(
             _backward(distillation_loss(network, _hidden(part), teacher, part, knowledge))
-            for _, part in _parts(text, objective.max_tokens)
+            for _, part in _sections(text, objective.max_tokens)
         )
 
 
@@ -104,7 +110,7 @@ def set_dropout(network: Network, rate: float) -> None:
             module.p = rate
 
 
-def _parts(text: Text, max_tokens: int) -> Iterator[tuple[Bounds, Text]]:
+def _sections(text: Text, max_tokens: int) -> Iterator[tuple[Bounds, Text]]:
     """A long document in equal parts, each cut at a sentence's start if one is near."""
     count = math.ceil(len(text) / max_tokens)
     if count == 1:
@@ -125,7 +131,7 @@ def _loss(
     gold: Gold,
     objective: Objective,
     linker: str,
-    rules: Constraints,
+    constraints: Constraints,
 ) -> Tensor:
     genre = gold.genre if gold.partial or random.random() > HIDE_GENRE else None
     learning = objective.train_scorer
@@ -151,11 +157,11 @@ def _loss(
             loss = loss + objective.detection_weight * _detection_loss(network, detection, gold)
     if linker != "best" and not gold.partial:
         allowed = non_crossing(detection) & (clusters >= 0)
-        referee = make_referee(Scene(text, knowledge.lexicon, rules), detection, allowed)
+        rules = link_rules(Discourse(text, knowledge.lexicon, constraints), detection, allowed)
         loss = loss + policy_loss(
             network.policy,
             detection.vectors.detach(),
-            environment(network.settings, referee, detection, rankings, allowed),
+            environment(network.settings, rules, detection, rankings, allowed),
             clusters.tolist(),
             objective,
             supervised=linker == "supervised",

@@ -27,7 +27,7 @@ class Prose:
         self._markup = read_markup(self.text)
         self.marked = bool(self._markup) and not source.has_unknown_spaces
         self._layout = lay_out(source, self._markup if self.marked else Markup())
-        self._atoms = set(self._layout.atoms)
+        self._verbatim = set(self._layout.verbatim)
         if self.marked:
             self.doc = copy_annotation(source, self._layout)
         else:
@@ -66,19 +66,19 @@ class Prose:
         plain = self.doc.to_array(["IDX", "LENGTH"]).astype(np.int64).reshape(-1, 2).cumsum(1)
         return np.ascontiguousarray((self._layout.offsets if self.marked else plain).T)
 
-    def is_atom(self, token: Token) -> bool:
-        return token.i in self._atoms
+    def is_verbatim(self, token: Token) -> bool:
+        return token.i in self._verbatim
 
     def written(self, token: Token) -> str:
         """A word as it is copied: inline code keeps its marks."""
-        if token.i not in self._atoms:
+        if token.i not in self._verbatim:
             return token.text
         return " ".join(self.text[slice(*self.offsets(token.i, token.i + 1))].split())
 
     @cached_property
     def _fixed(self) -> bytearray:
         fixed, markup = bytearray(len(self.text)), self._markup
-        for start, end in (*markup.hidden, *markup.atoms, *markup.links, *markup.targets):
+        for start, end in (*markup.hidden, *markup.verbatim, *markup.links, *markup.targets):
             fixed[start:end] = b"\1" * (end - start)
         return fixed
 

@@ -10,8 +10,8 @@ from spacy_acncr.lang.en.agreement import pronoun_class, traits_of
 from spacy_acncr.lang.en.knowledge import bundled_lexicon
 from spacy_acncr.lang.en.lexicon import Gender
 from spacy_acncr.lang.en.rules.cast import Cast
-from spacy_acncr.lang.en.rules.discourse import Scene
-from spacy_acncr.lang.en.rules.links import Referee
+from spacy_acncr.lang.en.rules.discourse import Discourse
+from spacy_acncr.lang.en.rules.links import LinkRules
 from spacy_acncr.linking.constraints import Constraints
 from spacy_acncr.model.span_features import head_of
 from spacy_acncr.text.reading import read_text
@@ -27,7 +27,7 @@ def referee(parser, marked):
     spans = [text.doc.char_span(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True)]
     bounds = [(span.start, span.end) for span in spans]
     heads = [head_of(text, mention) for mention in bounds]
-    return Referee(Scene(text, LEXICON, Constraints()), bounds, heads, [True] * len(bounds))
+    return LinkRules(Discourse(text, LEXICON, Constraints()), bounds, heads, [True] * len(bounds))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from spacy.tokens import Doc, Span
 
-from spacy_acncr.lang.en.identification import is_foreign
+from spacy_acncr.lang.en.identification import is_other_language
 from spacy_acncr.text.clusters import write_clusters
 from spacy_acncr.text.reading import read_text
 
@@ -152,7 +152,7 @@ def test_each_foreign_text_gets_a_warning_and_no_edits(adaptive):
     ["Pilar de la Torre", "pilar de la torre", "Eva van der Berg de la Rue", "Анна Петровна Лу"],
 )
 def test_a_name_makes_no_text_foreign(parser, name):
-    assert not is_foreign(read_text(parser(f"{name} missed trains.")))
+    assert not is_other_language(read_text(parser(f"{name} missed trains.")))
 
 
 def test_joined_docs_keep_their_own_clusters(adaptive):

@@ -27,7 +27,7 @@ _IN_NAMES = PARTICLES | frozenset(
 )
 
 
-def is_foreign(text: Text) -> bool:
+def is_other_language(text: Text) -> bool:
     """Whether it surely is not English. Names, with their particles, are no evidence."""
     words = [word for word in text.words if word.isalpha()]
     english = sum(word.lower() in _ENGLISH for word in words)

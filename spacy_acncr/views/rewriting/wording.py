@@ -84,7 +84,7 @@ class Wording:
 
     def _opening(self, word: Token, naming: Naming, referent: Referent) -> str:
         """The first word. "A report" and "two replicas" were new; now they are known."""
-        if self._prose.is_atom(word):
+        if self._prose.is_verbatim(word):
             return self._prose.written(word)
         common = self._is_common(word, naming) or self._is_stuff(naming, referent)
         text = word.lower_ if common else word.text

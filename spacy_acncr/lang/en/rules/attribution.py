@@ -14,7 +14,7 @@ from ..agreement import pronoun_class
 from ..lexicon import Gender
 from .cast import Cast
 from .clustering import Clustering
-from .utterances import Reader, Utterance
+from .utterances import Utterance, UtteranceFinder
 
 RULE = "quotations"
 CONFIDENCES = {"verb": 0.85, "action": 0.65, "addressed": 0.65, "turn": 0.8, "scene": 0.5}
@@ -36,11 +36,11 @@ class Attribution:
         self,
         text: Text,
         cast: Cast,
-        reader: Reader,
+        finder: UtteranceFinder,
         utterances: Sequence[Utterance],
         clusters: Clustering,
     ) -> None:
-        self._text, self._cast, self._reader, self._clusters = text, cast, reader, clusters
+        self._text, self._cast, self._finder, self._clusters = text, cast, finder, clusters
         self._turns = [utterance for utterance in utterances if not utterance.depth]
         self._nested = [utterance for utterance in utterances if utterance.depth]
         self._speakers = [self._found(u.tag and u.tag.speaker, "verb") for u in self._turns]
@@ -98,7 +98,7 @@ class Attribution:
         text, start = self._text, self._turns[turn].start
         low = max(start - _PAUSE, self._turns[turn - 1].end if turn else 0)
         for sentence in sorted(set(text.segments[low:start].tolist()), reverse=True):
-            actor = self._reader.actor(i for i in range(low, start) if text.segments[i] == sentence)
+            actor = self._finder.actor(i for i in range(low, start) if text.segments[i] == sentence)
             if actor is not None:
                 return self._found(actor, "scene")
         return None
@@ -166,7 +166,7 @@ class Attribution:
         members = clusters.members[clusters.cluster[own]]
         if len(members) > _FEW or not all(map(self._is_known, members)):
             return
-        gender = self._reader.gender(clusters.heads[own])
+        gender = self._finder.gender(clusters.heads[own])
         for due in filter(None, (self._called(turn, -1), self._speaker(turn, -2))):
             naming = self._cast.at.get(clusters.heads[due])
             theirs = naming and self._cast.characters[naming.characters[0]].gender
@@ -176,7 +176,7 @@ class Attribution:
                 return
 
     def _is_known(self, mention: Bounds) -> bool:
-        """Whether it has no name, and yet means someone whom the reader has met."""
+        """Whether it has no name, and yet means someone whom the finder has met."""
         words = self._text.lower[slice(*mention)]
         nameless = self._clusters.heads[mention] not in self._cast.at
         return nameless and (words[0] in _HE_AND_SHE or " ".join(words) in _THE_OTHER)

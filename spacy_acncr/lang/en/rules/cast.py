@@ -35,19 +35,19 @@ class Form(NamedTuple):
     titled: bool
     status: str
     gender: Gender
-    parts: tuple[str, ...]
+    words: tuple[str, ...]
 
 
 @dataclass(eq=False)
 class Character:
     number: int
-    parts: tuple[str, ...]
+    words: tuple[str, ...]
     gender: Gender
     statuses: set[str] = field(default_factory=set)
     sentences: set[int] = field(default_factory=set)
 
 
-class Naming(NamedTuple):
+class NameUse(NamedTuple):
     bounds: Bounds
     characters: tuple[int, ...]
     """More than one if the name fits several people."""
@@ -58,24 +58,24 @@ class Cast:
         self._text, self._lexicon = text, lexicon
         self._by_word: dict[str, list[Character]] = defaultdict(list)
         self.characters: list[Character] = []
-        self.at: dict[int, Naming] = {}
+        self.at: dict[int, NameUse] = {}
         """For each token of each personal name."""
         self._places: dict[Form, list[Bounds]] = defaultdict(list)
         for start, end in _runs(text):
-            titles, parts = split_name(text.lower[start:end])
-            form = Form(bool(titles), status_of(titles), gender_of(titles), tuple(parts))
-            if not is_office(parts) or (titles and parts[-1] in SURNAMES_TOO):
+            titles, words = split_name(text.lower[start:end])
+            form = Form(bool(titles), status_of(titles), gender_of(titles), tuple(words))
+            if not is_office(words) or (titles and words[-1] in SURNAMES_TOO):
                 self._places[form].append((start, end))
-        self._titled = {(form.status, form.parts[-1]) for form in self._places}
-        self._given = {form.parts[0] for form in self._places if len(form.parts) > 1}
+        self._titled = {(form.status, form.words[-1]) for form in self._places}
+        self._given = {form.words[0] for form in self._places if len(form.words) > 1}
         for form in sorted(self._places, key=self._order):
             self._add(form)
 
     def _order(self, form: Form) -> tuple[int, ...]:
         count = len(self._places[form])
-        if len(form.parts) > 1:
-            return 0, -len(form.parts), -count
-        word = form.parts[0]
+        if len(form.words) > 1:
+            return 0, -len(form.words), -count
+        word = form.words[0]
         given = word in self._given or (not form.titled and self._listed(word) != Gender.UNKNOWN)
         surname = any((status, word) in self._titled for status in ("mr", "mrs"))
         return (1 if given and not surname else 2 if form.titled else 3), form.titled, -count
@@ -91,57 +91,57 @@ class Cast:
         places = [place for place in self._places[form] if not _is_a_thing(text, place, form)]
         sentences = {int(text.segments[start]) for start, _ in places}
         fitting = self._fitting(form, sentences)
-        if not places or not (self._is_person(form, places) or (fitting and len(form.parts) == 1)):
+        if not places or not (self._is_person(form, places) or (fitting and len(form.words) == 1)):
             return
         if not fitting:
-            gender = form.gender or self._listed(form.parts[0])
-            fitting = [Character(len(self.characters), form.parts, gender)]
+            gender = form.gender or self._listed(form.words[0])
+            fitting = [Character(len(self.characters), form.words, gender)]
             self.characters += fitting
-            for word in set(form.parts):
+            for word in set(form.words):
                 self._by_word[word] += fitting
         if len(fitting) == 1:
             fitting[0].gender = form.gender or fitting[0].gender
             fitting[0].statuses |= {form.status} - {""}
             fitting[0].sentences |= sentences
         for bounds in places:
-            naming = Naming(bounds, tuple(character.number for character in fitting))
+            naming = NameUse(bounds, tuple(character.number for character in fitting))
             self.at |= dict.fromkeys(range(*bounds), naming)
 
     def _fitting(self, form: Form, sentences: set[int]) -> list[Character]:
         """The people so far whom this name may mean."""
-        last = form.parts[-1]
+        last = form.words[-1]
         found = [c for c in self._by_word.get(last, [])[:_NAMESAKES] if self._fits(form, c)]
-        if not found and len(form.parts) == 1 and len(self.characters) < 10 * _NAMESAKES:
-            named = (c for c in self.characters if is_nickname(last, c.parts[0]))
+        if not found and len(form.words) == 1 and len(self.characters) < 10 * _NAMESAKES:
+            named = (c for c in self.characters if is_nickname(last, c.words[0]))
             found = [c for c in named if not form.gender or c.gender in (form.gender, 0)]
-        if len(form.parts) > 1 or form.titled:
+        if len(form.words) > 1 or form.titled:
             # Two names that share sentences again and again are two people.
             found = [c for c in found if not _meet(sentences, c.sentences)]
-        if len(found) > 1 and not form.titled and len(form.parts) == 1:
+        if len(found) > 1 and not form.titled and len(form.words) == 1:
             # A word alone is a given name if it is anyone's, and else a man's surname.
-            given = [c for c in found if len(c.parts) > 1 and c.parts[0] == last]
+            given = [c for c in found if len(c.words) > 1 and c.words[0] == last]
             untitled = [c for c in given if "mrs" not in c.statuses]
             return untitled or given or [c for c in found if "mr" in c.statuses] or found
         return found
 
     def _fits(self, form: Form, character: Character) -> bool:
-        parts, theirs = form.parts, character.parts
+        words, theirs = form.words, character.words
         if form.gender and character.gender and form.gender != character.gender:
             return False
         if form.status and character.statuses - {form.status}:
             return False
-        if len(parts) > 1:
-            given = all(any(same_given_name(a, b) for b in theirs[:-1]) for a in parts[:-1])
-            wife = "mrs" in character.statuses and self._listed(parts[0]) == Gender.MALE
-            return given and parts[-1] == theirs[-1] and not (wife and not form.status)
-        if form.status and not character.statuses and len(theirs) > 1 and parts[0] == theirs[-1]:
-            rivals = {s for s in ("mr", "mrs", "miss") if (s, parts[0]) in self._titled}
+        if len(words) > 1:
+            given = all(any(same_given_name(a, b) for b in theirs[:-1]) for a in words[:-1])
+            wife = "mrs" in character.statuses and self._listed(words[0]) == Gender.MALE
+            return given and words[-1] == theirs[-1] and not (wife and not form.status)
+        if form.status and not character.statuses and len(theirs) > 1 and words[0] == theirs[-1]:
+            rivals = {s for s in ("mr", "mrs", "miss") if (s, words[0]) in self._titled}
             if character.gender == Gender.FEMALE and {"mrs", "miss"} <= rivals:
                 return form.status == "miss"  # a mother is not called by her given name
             return bool(character.gender) or len(rivals) == 1
         if form.status in ("mr", "mrs") and len(theirs) == 1 and not character.statuses:
             return False
-        return parts[0] in (theirs[0], theirs[-1])
+        return words[0] in (theirs[0], theirs[-1])
 
     def _is_person(self, form: Form, places: list[Bounds]) -> bool:
         text = self._text
@@ -153,11 +153,11 @@ class Cast:
         )
         if form.titled or speaks:
             return True
-        thing = self._lexicon.nouns.get(form.parts[-1]) == Gender.NEUTER
+        thing = self._lexicon.nouns.get(form.words[-1]) == Gender.NEUTER
         if 3 * labels["PERSON"] >= len(places):
-            return not thing or self._listed(form.parts[0]) != Gender.UNKNOWN
+            return not thing or self._listed(form.words[0]) != Gender.UNKNOWN
         unlabelled = 2 * sum(labels[label] for label in _PLACES) <= len(places)
-        return unlabelled and not thing and self._listed(form.parts[0]) != Gender.UNKNOWN
+        return unlabelled and not thing and self._listed(form.words[0]) != Gender.UNKNOWN
 
 
 def _meet(ours: set[int], theirs: set[int]) -> bool:

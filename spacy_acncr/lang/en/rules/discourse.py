@@ -7,33 +7,33 @@ from itertools import pairwise
 import numpy as np
 
 from ....linking.constraints import Constraints
-from ....text.clusters import Prediction, Quote
+from ....text.clusters import Prediction, Speech
 from ....text.text import Bounds, Text, speaker_numbers
 from ..agreement import pronoun_class
 from ..lexicon import Lexicon
 from ..names import split_name
 from .attribution import Attribution
-from .cast import Cast, Naming
+from .cast import Cast, NameUse
 from .clustering import Clustering
-from .split_antecedents import Parts
-from .utterances import Reader, Utterance
+from .split_antecedents import SplitAntecedents
+from .utterances import Utterance, UtteranceFinder
 
-Party = tuple[str, int]
+Participant = tuple[str, int]
 """The rule that knows a person, and their number there."""
 _LAST_NAMED = 0.6
 """The confidence that a name which fits several people means the one who was last named."""
 
 
-class Scene:
-    def __init__(self, text: Text, lexicon: Lexicon, rules: Constraints) -> None:
-        self.text, self.lexicon, self.rules = text, lexicon, rules
+class Discourse:
+    def __init__(self, text: Text, lexicon: Lexicon, constraints: Constraints) -> None:
+        self.text, self.lexicon, self.constraints = text, lexicon, constraints
         self.cast = Cast(text, lexicon)
-        self._reader = Reader(text, lexicon, self.cast)
+        self._finder = UtteranceFinder(text, lexicon, self.cast)
         self._speakers = int(text.speakers.max(initial=0))
 
     @cached_property
     def utterances(self) -> list[Utterance]:
-        return self._reader.utterances() if self.rules.quotations else []
+        return self._finder.utterances() if self.constraints.quotations else []
 
     @cached_property
     def quoted(self) -> set[int]:
@@ -64,15 +64,15 @@ class Scene:
         text, found = self.text, {}
         edges = [0, *text.breaks, len(text)] if text.turns else [0]
         for paragraph, (start, end) in enumerate(pairwise(edges)):
-            heads = self._reader.vocatives(start, end, 0)
+            heads = self._finder.vocatives(start, end, 0)
             called = {self._labelled.get((text.lower[head],), 0) for head in heads}
             if len(called) == 1 and called != {text.speakers[start]}:
                 found[paragraph] = called.pop()
         return found
 
-    def party_of_pronoun(self, token: int, pronoun: str) -> Party | None:
+    def participant_of_pronoun(self, token: int, pronoun: str) -> Participant | None:
         text = self.text
-        if pronoun not in ("i", "you") or text.quotes[token] or not self.rules.speakers:
+        if pronoun not in ("i", "you") or text.quotes[token] or not self.constraints.speakers:
             return None
         speaker = int(text.speakers[token])
         if not speaker:
@@ -82,22 +82,26 @@ class Scene:
             speaker = called or (3 - speaker if self._speakers <= 2 else 0)
         return ("speakers", speaker) if speaker else None
 
-    def party_of_name(self, naming: Naming) -> Party | None:
+    def participant_of_name(self, naming: NameUse) -> Participant | None:
         parts = split_name(self.text.lower[slice(*naming.bounds)])[1]
         if speaker := self._labelled.get(tuple(parts)):
             return "speakers", speaker
-        certain = self.rules.cast and len(naming.characters) == 1
+        certain = self.constraints.cast and len(naming.characters) == 1
         return ("cast", naming.characters[0]) if certain else None
 
     def settle(self, prediction: Prediction, threshold: float, *, closed: bool) -> Prediction:
         """Apply the rules that need the clusters. With `closed`, no mention is added."""
         text, cast = self.text, self.cast
         clusters = Clustering(text, cast, prediction, closed=closed)
-        if self.rules.cast and threshold < _LAST_NAMED:
+        if self.constraints.cast and threshold < _LAST_NAMED:
             self._place_shared_names(clusters)
-        speakers = Attribution(text, cast, self._reader, self.utterances, clusters).link(threshold)
-        parts = Parts(text, self.lexicon, cast, clusters).find() if self.rules.parts else {}
-        quotes = [Quote(q[:2], speakers.get(n)) for n, q in enumerate(text.quotations, 1)]
+        speakers = Attribution(text, cast, self._finder, self.utterances, clusters).link(threshold)
+        parts = (
+            SplitAntecedents(text, self.lexicon, cast, clusters).find()
+            if self.constraints.parts
+            else {}
+        )
+        quotes = [Speech(q[:2], speakers.get(n)) for n, q in enumerate(text.quotations, 1)]
         voices = self._voices(clusters) if text.turns else {}
         return replace(
             clusters.prediction(), quotes=quotes, parts=parts, voices=voices, types=prediction.types
@@ -127,11 +131,11 @@ class Scene:
         """A mention of each speaker of a transcript who has one."""
         found: dict[int, Bounds] = {}
         for mention, head in sorted(clusters.heads.items()):
-            pronoun, party = pronoun_class(self.text.doc[head]), None
+            pronoun, participant = pronoun_class(self.text.doc[head]), None
             if pronoun and mention[1] - mention[0] == 1:
-                party = self.party_of_pronoun(head, pronoun)
+                participant = self.participant_of_pronoun(head, pronoun)
             elif (naming := self.cast.at.get(head)) and naming.bounds == mention:
-                party = self.party_of_name(naming)
-            if party and party[0] == "speakers":
-                found.setdefault(party[1], mention)
+                participant = self.participant_of_name(naming)
+            if participant and participant[0] == "speakers":
+                found.setdefault(participant[1], mention)
         return found

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Span
 
-from .. import lexicon as words
+from .. import lexicon
 from ..agreement import Kind, Traits, lemma, name_tokens
 from ..lexicon import Gender, Number
 from ..names import (
@@ -25,7 +25,7 @@ from ..names import (
 
 class Name(NamedTuple):
     title: str
-    parts: tuple[str, ...]
+    words: tuple[str, ...]
     personal: bool = True
 
 
@@ -50,21 +50,21 @@ def identify(span: Span, head_index: int, traits: Traits, in_cast: bool = False)
         return Identity(number=Number.PLURAL) if named and joined else UNKNOWN
     gendered = traits.gender in (Gender.MALE, Gender.FEMALE)
     if traits.kind == Kind.NAME:
-        titles, parts = split_name([t.lower_ for t in name_tokens(head) if t.i >= span.start])
-        if is_office(parts) and not (titles and parts[-1] in SURNAMES_TOO):
+        titles, words = split_name([t.lower_ for t in name_tokens(head) if t.i >= span.start])
+        if is_office(words) and not (titles and words[-1] in SURNAMES_TOO):
             return Identity(gender_of(titles))
         if head.ent_type_ in _PLACES and not (titles or in_cast):
             return UNKNOWN  # Great Britain, the United Kingdom
         if not (titles or gendered or named) or traits.number == Number.PLURAL:
-            whole = len(parts) > 1 and span[-1].lower_ in (parts[-1], "'s", "’s")
-            return Identity(name=Name("", tuple(parts), personal=False)) if whole else UNKNOWN
+            whole = len(words) > 1 and span[-1].lower_ in (words[-1], "'s", "’s")
+            return Identity(name=Name("", tuple(words), personal=False)) if whole else UNKNOWN
         number = Number.SINGULAR if titles or gendered else Number.UNKNOWN
-        return Identity(gender_of(titles), number, Name(status_of(titles), tuple(parts)))
+        return Identity(gender_of(titles), number, Name(status_of(titles), tuple(words)))
     if traits.kind == Kind.NOUN and traits.number == Number.PLURAL:
         return UNKNOWN if head.is_title else Identity(number=Number.PLURAL)  # Chalmers
     if gendered and (traits.kind == Kind.PRONOUN or traits.number == Number.SINGULAR):
         return Identity(traits.gender, Number.SINGULAR)
-    one = traits.number == Number.SINGULAR and lemma(head) in words.PERSON_NOUNS
+    one = traits.number == Number.SINGULAR and lemma(head) in lexicon.PERSON_NOUNS
     return Identity(number=Number.SINGULAR if one else Number.UNKNOWN)
 
 
@@ -83,7 +83,7 @@ def clashes(own: Identity, members: Counter[Identity]) -> bool:
     names = [
         n
         for n in names
-        if (n.personal and own.name.personal) or min(len(n.parts), len(own.name.parts)) > 1
+        if (n.personal and own.name.personal) or min(len(n.words), len(own.name.words)) > 1
     ]
     if not names:
         return False
@@ -96,8 +96,8 @@ def _alike(a: Name, b: Name) -> bool:
     """Whether they share a word, or one has a short form of the other's: Liz, Elizabeth."""
     return any(
         x[:3] in y or y[:3] in x or is_nickname(x, y)
-        for x in a.parts
-        for y in b.parts
+        for x in a.words
+        for y in b.words
         if x == y or min(len(x), len(y)) > 2
     )
 
@@ -105,8 +105,8 @@ def _alike(a: Name, b: Name) -> bool:
 def _relatives(a: Name, b: Name) -> bool:
     if a.title and b.title and a.title != b.title:
         return True
-    surname = len(a.parts) > 1 and len(b.parts) > 1 and a.parts[-1] == b.parts[-1]
-    pairs = ((x, y) for x in a.parts[:-1] for y in b.parts[:-1])
+    surname = len(a.words) > 1 and len(b.words) > 1 and a.words[-1] == b.words[-1]
+    pairs = ((x, y) for x in a.words[:-1] for y in b.words[:-1])
     return surname and not any(same_given_name(x, y) or _respelt(x, y) for x, y in pairs)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ....text.text import Bounds
 from ..agreement import PRONOUN_TRAITS, agrees, is_surely_empty, pronoun_class, traits_of
 from .binding import is_reflexive, owned_by, subject_over
-from .discourse import Scene
+from .discourse import Discourse
 from .identity import UNKNOWN, Identity, clashes, identify
 
 CONFIDENCE = 0.97
@@ -25,13 +25,21 @@ class _Facts:
     """By rule and by scope, such as a clause or a turn: two clusters that differ in one are two."""
 
 
-class Referee:
+class LinkRules:
     """Mentions are numbered in text order. Only `likely` ones are ever linked by demand."""
 
     def __init__(
-        self, scene: Scene, bounds: Sequence[Bounds], heads: Sequence[int], likely: Sequence[bool]
+        self,
+        discourse: Discourse,
+        bounds: Sequence[Bounds],
+        heads: Sequence[int],
+        likely: Sequence[bool],
     ) -> None:
-        self._scene, self._text, self._rules = scene, scene.text, scene.rules
+        self._discourse, self._text, self._constraints = (
+            discourse,
+            discourse.text,
+            discourse.constraints,
+        )
         self._bounds, self._heads = bounds, heads
         self._first = list(range(len(bounds)))
         self._facts: dict[int, _Facts] = {}
@@ -41,14 +49,16 @@ class Referee:
         self.owners: dict[int, int] = {}
         """The possessive pronoun of each mention that has one."""
         self.confidence = CONFIDENCE
-        self._parties = [self._party(m) if sure else None for m, sure in enumerate(likely)]
+        self._participants = [
+            self._participant(m) if sure else None for m, sure in enumerate(likely)
+        ]
         last: dict[tuple[str, int], int] = {}
-        for mention, party in enumerate(self._parties):
-            if party is not None:
-                if party in last:
-                    self.demands[mention] = last[party], party[0]
-                last[party] = mention
-        if self._rules.binding and self._text.parsed:
+        for mention, participant in enumerate(self._participants):
+            if participant is not None:
+                if participant in last:
+                    self.demands[mention] = last[participant], participant[0]
+                last[participant] = mention
+        if self._constraints.binding and self._text.parsed:
             self._bind(likely)
         # Joined now, a name's later mentions already keep their verbs' subjects out of its cluster.
         for mention, (antecedent, rule) in list(self.demands.items()):
@@ -70,19 +80,19 @@ class Referee:
         start, end = self._bounds[mention]
         return not {"and", "or", "&"}.isdisjoint(self._text.lower[start:end])
 
-    def _party(self, mention: int) -> tuple[str, int] | None:
+    def _participant(self, mention: int) -> tuple[str, int] | None:
         """The speaker or the character that the mention is, if that is certain."""
         head, end = self._heads[mention], self._bounds[mention][1]
         if pronoun := self._pronoun(mention):
-            return self._scene.party_of_pronoun(head, pronoun)
-        naming = self._scene.cast.at.get(head)
+            return self._discourse.participant_of_pronoun(head, pronoun)
+        naming = self._discourse.cast.at.get(head)
         if naming is None or naming.bounds[1] > end or self._is_joined(mention):
             return None
         if any(
             t.dep_ in ("det", "nummod") and t.lower_ != "the" for t in self._text.doc[head].lefts
         ):
             return None  # a blue Marilyn
-        return self._scene.party_of_name(naming)
+        return self._discourse.participant_of_name(naming)
 
     def _bind(self, likely: Sequence[bool]) -> None:
         doc, by_head = self._text.doc, defaultdict(list)
@@ -101,7 +111,7 @@ class Referee:
                     self._objects[head].append(head)
                     self._objects[subject.i].append(head)
             elif (own := pronoun_class(doc[head])) and subject.i < head:
-                traits = traits_of(subject, self._scene.lexicon)
+                traits = traits_of(subject, self._discourse.lexicon)
                 for other in by_head.get(subject.i, ()):
                     joined = self._is_joined(other)
                     fits = own == "they" if joined else agrees(PRONOUN_TRAITS[own], traits, subject)
@@ -120,17 +130,17 @@ class Referee:
         return self._facts[root]
 
     def _describe(self, mention: int) -> _Facts:
-        text, scene, head, facts = self._text, self._scene, self._heads[mention], _Facts()
-        if self._rules.identity:
+        text, discourse, head, facts = self._text, self._discourse, self._heads[mention], _Facts()
+        if self._constraints.identity:
             span, traits = (
                 text.doc[slice(*self._bounds[mention])],
-                traits_of(text.doc[head], scene.lexicon),
+                traits_of(text.doc[head], discourse.lexicon),
             )
-            if (identity := identify(span, head, traits, head in scene.cast.at)) != UNKNOWN:
+            if (identity := identify(span, head, traits, head in discourse.cast.at)) != UNKNOWN:
                 facts.identities[identity] = 1
-        if party := self._parties[mention]:
-            facts.roles[party[0], None] = party[1]
-        if self._rules.person and (person := _PERSONS.get(self._pronoun(mention) or "")):
+        if participant := self._participants[mention]:
+            facts.roles[participant[0], None] = participant[1]
+        if self._constraints.person and (person := _PERSONS.get(self._pronoun(mention) or "")):
             quote, speaker = int(text.quotes[head]), int(text.speakers[head])
             facts.roles["person", (int(text.paragraphs[head]), quote, speaker)] = person
             if speaker and not quote and person <= 2:
@@ -146,12 +156,12 @@ class Referee:
             return None
         text, own, other = self._text, self._heads[mention], self._heads[antecedent]
         # A quoted "I" gets its person afterwards, so nobody else may be reached through it.
-        if other in self._scene.quoted and own not in self._scene.quoted:
+        if other in self._discourse.quoted and own not in self._discourse.quoted:
             return "quotations"
-        if self._rules.empty_it and (self._is_empty(mention) or self._is_empty(antecedent)):
+        if self._constraints.empty_it and (self._is_empty(mention) or self._is_empty(antecedent)):
             return "empty_it"
         in_other_row = 0 != text.rows[own] != text.rows[other] != 0
-        if in_other_row and self._rules.binding and self._pronoun(mention):
+        if in_other_row and self._constraints.binding and self._pronoun(mention):
             return "binding"
         small, large = sorted((self._of(mention), self._of(antecedent)), key=lambda f: f.size)
         for scope, role in small.roles.items():

@@ -17,7 +17,7 @@ _PARTNERS = ("with", "to", "by")
 _LONGEST = 80
 
 
-class Parts:
+class SplitAntecedents:
     """Only a subject and an object of one verb, just before, with no plural that could be meant."""
 
     def __init__(self, text: Text, lexicon: Lexicon, cast: Cast, clusters: Clustering) -> None:

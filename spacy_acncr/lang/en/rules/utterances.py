@@ -53,7 +53,7 @@ def is_speech(text: Text, quotation: Quotation) -> bool:
     return personal or inside[-1][-1] in ",.!?-—…;" or len(words) > 3
 
 
-class Reader:
+class UtteranceFinder:
     def __init__(self, text: Text, lexicon: Lexicon, cast: Cast) -> None:
         self._text, self._lexicon, self._cast = text, lexicon, cast
 
