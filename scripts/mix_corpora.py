@@ -9,12 +9,12 @@ from pathlib import Path
 
 import spacy
 import typer
+from augment import Augmenter
 from convert_gum import save
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_acncr.lang.en.knowledge import Knowledge
-from spacy_acncr.training.augment import Augmenter
 from spacy_acncr.training.excerpts import as_typed, excerpts
 from spacy_acncr.training.gold import DECIDED_KEY
 

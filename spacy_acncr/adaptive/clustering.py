@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
+from scipy.special import logit
 
 from ..lang.en.rules.links import LinkRules
-from ..model.odds import logit
 
 Features = Mapping[str, float]
 Pair = tuple[int, int]

@@ -94,7 +94,7 @@ def compare(
 
 def _connected(pairs: Iterable[Match], keys: int, responses: int) -> Iterable[list[Match]]:
     """Clusters that share no mention, even through others, do not compete in an alignment."""
-    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and seldom needed
+    from scipy.cluster.hierarchy import DisjointSet  # every spaCy program imports this module
 
     joined, groups = DisjointSet(range(keys + responses)), defaultdict(list)
     for i, j in pairs:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, log_expit, logit
 
 from ..lang.en.agreement import Kind, pronoun_class
 from ..model.network import Detection
-from ..model.odds import expit, logit
 from ..text.clusters import Prediction
 from ..text.text import Bounds, Text
 
@@ -50,8 +50,7 @@ def calibrated(
 
 def fit(features: Floats, right: NDArray[np.bool_]) -> list[float]:
     """Logistic regression, drawn a little towards changing nothing."""
-    from scipy.optimize import minimize  # slow to import, and seldom needed
-    from scipy.special import log_expit
+    from scipy.optimize import minimize  # every spaCy program imports this module
 
     signs = np.where(right, 1.0, -1.0)
 

@@ -1,8 +1,7 @@
 """From the network's scores to clusters, and to the explanation of one mention."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from ..model.network import Detection, Network, Ranking
 from ..model.pair_features import MentionTable
 from ..model.spans import ENTITY_TYPES
 from ..text.clusters import Link, Prediction, drop_crossing
-from ..text.text import Bounds, Text
+from ..text.text import Bounds
 from .actor import decide
 from .calibration import calibrated
 from .observation import environment, link_rules, non_crossing
@@ -88,17 +87,6 @@ def link(
     for i in np.flatnonzero(allowed).tolist():
         if i in linked or is_mention[i] >= 0:
             clusters.setdefault(env.cluster[i], []).append(i)
-    for i, twin in () if choices.given else _twins(discourse.text, detection.table, sorted(linked)):
-        # Only a cluster that starts with one of them can be joined without undoing a link.
-        new, old = (i, twin) if twin in links else (twin, i)
-        own, other = env.cluster[new], env.cluster[old]
-        if new not in links and own != other and not rules.objection(new, old):
-            rules.join(new, old)
-            for member in clusters[own]:
-                env.cluster[member] = other
-            clusters[other] = sorted(clusters[other] + clusters.pop(own))
-            if old in links:
-                links[new] = links[old]
     groups = list(clusters.values())
     if not choices.given:
         groups = [_without_variants(group, detection.table, corefers) for group in groups]
@@ -121,16 +109,6 @@ def link(
         types={bounds[i]: ENTITY_TYPES[types[i]] for group in groups for i in group},
     )
     return discourse.settle(prediction, choices.threshold, closed=choices.given), env.objections
-
-
-def _twins(text: Text, table: MentionTable, mentions: list[int]) -> Iterator[tuple[int, int]]:
-    """Two guesses at the end of one mention: "a mill" and "a mill in Hull"."""
-    for a, b in pairwise(mentions):
-        if (table.starts[a], table.heads[a]) != (table.starts[b], table.heads[b]):
-            continue
-        between = text.lower[slice(*sorted((table.ends[a], table.ends[b])))]
-        if table.kind[a] != Kind.PRONOUN and {"and", "or", ","}.isdisjoint(between):
-            yield a, b
 
 
 def _without_variants(cluster: list[int], table: MentionTable, logits: list[float]) -> list[int]:

@@ -18,7 +18,6 @@ NEGLIGIBLE = 0.002
 FAINT = 0.04
 """Nor, on a walk by cluster, clusters less probable than this."""
 _FOLLOWERS = 3
-_HEIRS = 2
 
 
 class Profile(NamedTuple):
@@ -116,12 +115,6 @@ class Environment:
             for candidate in candidates:
                 if candidate.score > 0:
                     self._followers.setdefault(candidate.antecedent, []).append(mention)
-        self._heirs: dict[int, int] = {}
-        """For a pronoun, the first later pronoun whose best candidate it is."""
-        for mention in sorted(walks):
-            best = max(walks[mention], key=lambda candidate: candidate.score, default=None)
-            if best and best.score > 0 and not (profiles[mention].head or profiles[best[0]].head):
-                self._heirs.setdefault(best.antecedent, mention)
 
     def link(self, mention: int, candidate: Candidate) -> None:
         self.cluster[mention] = self.cluster[candidate.antecedent]
@@ -151,23 +144,10 @@ class Environment:
         return self._entities[first]
 
     def _barred(self, mention: int, rules: LinkRules) -> dict[int, str]:
-        """The rule against each forbidden candidate.
-
-        A pronoun also avoids what binding forbids the pronouns that continue it, if it has
-        another choice: in "Kim met Ada. She smiled. She liked Kim.", both are Ada.
-        """
+        """The rule against each forbidden candidate."""
         walk = self.walks[mention]
         found = {c.antecedent: rules.objection(mention, c.antecedent) for c in walk}
         found |= dict.fromkeys(self._owners_own(mention, rules), "binding")
-        likely = [c.antecedent for c in walk if c.score > 0 and not found[c.antecedent]]
-        heir = mention
-        for _ in range(_HEIRS):
-            if (heir := self._heirs.get(heir, -1)) < 0:
-                break
-            bound = [j for j in likely if rules.objection(heir, j) == "binding"]
-            if 0 < len(bound) < len(likely):
-                found |= dict.fromkeys(bound, "binding")
-                break
         return {antecedent: rule for antecedent, rule in found.items() if rule}
 
     def _owners_own(self, mention: int, rules: LinkRules) -> list[int]:

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor, nn
 
 from ..linking.environment import STATE_FEATURES
-from .odds import expit
 from .settings import Settings
 
 IMPOSSIBLE = -1e4

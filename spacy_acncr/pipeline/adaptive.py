@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example, validate_get_examples
@@ -21,7 +22,6 @@ from ..lang.en.knowledge import Knowledge
 from ..lang.en.rules.discourse import Discourse
 from ..lang.en.rules.links import LinkRules
 from ..linking.constraints import Constraints
-from ..model.odds import expit, logit
 from ..model.span_features import SpanFeatures
 from ..text.clusters import DEFAULT_PREFIX, Prediction
 from ..text.text import Bounds, Text

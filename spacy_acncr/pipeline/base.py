@@ -1,10 +1,12 @@
 """What the two components have in common: their input, output, scoring and saving."""
 
+import gc
 import hashlib
 import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,6 +46,18 @@ SCORE_WEIGHTS: dict[str, float | None] = {
 }
 _LOADING = threading.RLock()
 """One for all components, which must stay picklable. Loading also sets torch's global state."""
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Loading imports a great many objects that stay, and the collector would go over them all."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def warn_if_skipped(doc: Doc, component: str) -> None:
@@ -122,7 +136,7 @@ class CorefPipe(TrainablePipe):
         if self._knowledge is None:
             if self.pretrained is None:
                 raise ValueError(f"{self.name} has no weights: train it, or set `pretrained`.")
-            with _LOADING:
+            with _LOADING, _without_collection():
                 if self._knowledge is None:  # another thread may have been first
                     self._load(storage.find_weights(self.pretrained, self.component))
         return self

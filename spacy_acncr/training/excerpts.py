@@ -7,21 +7,44 @@ types.
 
 import random
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 
 from ..lang.en.lexicon import PRONOUNS
 from ..text.clusters import read_clusters, write_clusters
 from ..text.reading import read_text
-from ..text.text import SPEAKERS_KEY
-from .augment import Edits, edited
+from ..text.text import SPEAKERS_KEY, Bounds
 from .gold import ALL_MENTIONS_KEY
+
+Edits = dict[Bounds, list[str]]
+"""New words, or none, for runs of tokens that do not overlap."""
 
 _SENTENCES = (1, 1, 1, 2, 2, 2, 3, 3, 4, 5)
 _LONGEST = 120
 _LOWER_CASE, _UNPUNCTUATED, _SPEAKERLESS = 0.12, 0.08, 0.8
 _PUNCTUATION = frozenset(".,;:!?")
+
+
+def edited(doc: Doc, edits: Edits) -> Doc:
+    """The Doc with its words changed and its span groups moved along."""
+    words = [[token.text] for token in doc]
+    spaces = [[bool(token.whitespace_)] for token in doc]
+    for (start, end), new in edits.items():
+        words[start:end] = [new, *[[]] * (end - start - 1)]
+        after = spaces[end - 1]
+        spaces[start:end] = [[True] * (len(new) - 1) + after[: len(new)], *[[]] * (end - start - 1)]
+        if not new and after[0] and (before := next(filter(None, spaces[:start][::-1]), None)):
+            before[-1] = True
+    position = [0, *accumulate(map(len, words))]
+    flat = None if doc.has_unknown_spaces else [space for run in spaces for space in run]
+    copy = Doc(doc.vocab, words=[word for run in words for word in run], spaces=flat)
+    copy.user_data |= doc.user_data
+    for key, group in doc.spans.items():
+        moved = (Span(copy, position[s.start], position[s.end], s.label) for s in group)
+        copy.spans[key] = SpanGroup(copy, name=key, spans=[span for span in moved if len(span)])
+    return copy
 
 
 def excerpt(doc: Doc, start: int, end: int) -> Doc:

@@ -13,8 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..lang.en.rules.discourse import Discourse
 from ..lang.en.knowledge import Knowledge
+from ..lang.en.rules.discourse import Discourse
 from ..linking.actor import policy_loss
 from ..linking.constraints import Constraints
 from ..linking.observation import environment, link_rules, non_crossing

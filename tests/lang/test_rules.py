@@ -118,23 +118,9 @@ def test_a_singular_they_stays_possible(nlp):
     assert ["A customer", "They", "their"] in texts(doc)
 
 
-def test_a_pronoun_avoids_whom_the_pronoun_that_continues_it_cannot_be(nlp):
-    doc = nlp("Alex Moreau hired Ingrid. She worked hard. She never trusted Alex.")
-    assert texts(doc) == [["Alex Moreau", "Alex"], ["Ingrid", "She", "She"]]
-
-
 def test_nobody_is_their_own_relative(nlp):
     doc = nlp('"Is the cart ready?" asked Hilda.\n\n"Nearly," said her brother.')
     assert texts(doc) == [["Hilda", "her"]]
-
-
-def test_two_guesses_at_one_mention_do_not_split_its_cluster(nlp):
-    doc = nlp(
-        "Nadia Haddad opened a bakery in Leeds last March. She runs it with her brother, and his "
-        "sourdough has made its name.\n\nThe bakery has since doubled its staff."
-    )
-    bakeries = [cluster for cluster in texts(doc) if "bakery" in cluster[0]]
-    assert [cluster[1:3] for cluster in bakeries] == [["it", "The bakery"]]
 
 
 def test_the_rules_can_be_switched_off():

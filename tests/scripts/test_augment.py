@@ -4,13 +4,14 @@ import random
 
 import pytest
 import spacy
+from augment import Augmenter
 from conftest import marked, texts
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy_acncr.training.augment import _STEREOTYPES
 
 from spacy_acncr.lang.en.knowledge import Knowledge
-from spacy_acncr.training.augment import _STEREOTYPES, Augmenter, edited
-from spacy_acncr.training.excerpts import excerpt, excerpts
+from spacy_acncr.training.excerpts import edited, excerpt, excerpts
 
 tokenize = spacy.blank("en").make_doc
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .bert import Bert
 from .hub import fetch
 
 _FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "electra", "ernie", "data2vec-text")
@@ -43,8 +42,6 @@ def quietly() -> Iterator[None]:
 
 
 def _filled(folder: Path, config: Any) -> Any:
-    if Bert.fits(config) and (own := Bert(config)).fill(folder):
-        return own
     from transformers import AutoModel
 
     model, report = AutoModel.from_pretrained(
@@ -57,11 +54,11 @@ def _filled(folder: Path, config: Any) -> Any:
 
 
 def _empty(config: Any) -> Any:
-    if Bert.fits(config):
-        return Bert(config).allocate()
     from transformers import AutoModel
+    from transformers.initialization import no_init_weights
 
-    return AutoModel.from_config(config, dtype=torch.float32)
+    with no_init_weights():
+        return AutoModel.from_config(config, dtype=torch.float32)
 
 
 def _check_family(folder: Path) -> None:

@@ -2,17 +2,13 @@
 
 import random
 from collections.abc import Iterable, Mapping
-from itertools import accumulate
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span, SpanGroup, Token
+from spacy.tokens import Doc, Token
 
-from ..lang.en.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
-from ..text.clusters import read_clusters
-from ..text.text import Bounds
-
-Edits = dict[Bounds, list[str]]
-"""New words, or none, for runs of tokens that do not overlap."""
+from spacy_acncr.lang.en.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
+from spacy_acncr.text.clusters import read_clusters
+from spacy_acncr.training.excerpts import Edits, edited
 
 _PAIRS = [
     pair.split("/")
@@ -52,26 +48,6 @@ None is an occupation of WinoBias, which measures that.
 _WITH_STEREOTYPE = 0.2
 _OPENS_CLAUSE = frozenset(". that because when after before if but although while said".split())
 _AUXILIARIES = frozenset("is was has had will would can could may might does did".split())
-
-
-def edited(doc: Doc, edits: Edits) -> Doc:
-    """The Doc with its words changed and its span groups moved along."""
-    words = [[token.text] for token in doc]
-    spaces = [[bool(token.whitespace_)] for token in doc]
-    for (start, end), new in edits.items():
-        words[start:end] = [new, *[[]] * (end - start - 1)]
-        after = spaces[end - 1]
-        spaces[start:end] = [[True] * (len(new) - 1) + after[: len(new)], *[[]] * (end - start - 1)]
-        if not new and after[0] and (before := next(filter(None, spaces[:start][::-1]), None)):
-            before[-1] = True
-    position = [0, *accumulate(map(len, words))]
-    flat = None if doc.has_unknown_spaces else [space for run in spaces for space in run]
-    copy = Doc(doc.vocab, words=[word for run in words for word in run], spaces=flat)
-    copy.user_data |= doc.user_data
-    for key, group in doc.spans.items():
-        moved = (Span(copy, position[s.start], position[s.end], s.label) for s in group)
-        copy.spans[key] = SpanGroup(copy, name=key, spans=[span for span in moved if len(span)])
-    return copy
 
 
 def first_names(doc: Doc) -> dict[str, str]:
