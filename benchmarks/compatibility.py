@@ -10,7 +10,7 @@ import typer
 from spacy.training import Example
 
 from spacy_acncr.lang.en.agreement import pronoun_class
-from spacy_acncr.lang.en.knowledge import Knowledge
+from spacy_acncr.lang.en.english import English
 from spacy_acncr.lang.en.neutral import NeutralPronouns
 from spacy_acncr.model.span_features import SpanFeatures
 from spacy_acncr.text.clusters import read_clusters
@@ -19,13 +19,13 @@ from spacy_acncr.text.text import Text
 from spacy_acncr.training.corpus import make_corpus
 
 
-def trials(example: Example, text: Text, knowledge: Knowledge) -> Iterator[tuple[str, list[float]]]:
+def trials(example: Example, text: Text, lang: English) -> Iterator[tuple[str, list[float]]]:
     """For each pronoun with a right candidate: chance, and the success of either feature."""
-    features, gold = SpanFeatures(text), defaultdict(set)
+    features, gold = SpanFeatures(text, lang), defaultdict(set)
     for number, cluster in enumerate(read_clusters(example.reference)):
         for head in features.describe(np.array(cluster))[0].tolist():
             gold[head].add(number)
-    pronouns = NeutralPronouns(text, knowledge.lexicon, knowledge.lm)
+    pronouns = NeutralPronouns(text, lang.lexicon, lang.lm)
     for i in sorted(gold):
         pronoun = pronouns.at(i)
         if pronoun is None or pronoun.context is None:
@@ -41,12 +41,12 @@ def trials(example: Example, text: Text, knowledge: Knowledge) -> Iterator[tuple
 
 def main(corpora: list[Path], lm: str | None = None) -> None:
     """Candidates are the agreeing nouns of this and the 3 previous sentences. Ties share."""
-    nlp, knowledge = spacy.load("en_core_web_sm"), Knowledge.load(lm=lm)
+    nlp, lang = spacy.load("en_core_web_sm"), English.load(lm=lm)
     results = defaultdict(list)
     for path in corpora:
         for example in make_corpus(path, gold_tokens=True)(nlp):
             for kind, scores in trials(
-                example, read_text(example.predicted, nlp, markup=False), knowledge
+                example, read_text(example.predicted, nlp, markup=False), lang
             ):
                 results[kind].append(scores)
     print(f"{'':20} count  chance  compatibility  ratio  salience")

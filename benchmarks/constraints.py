@@ -6,11 +6,9 @@ from pathlib import Path
 import spacy
 import typer
 
-from spacy_acncr.lang.en.knowledge import Knowledge
-from spacy_acncr.lang.en.rules.discourse import Discourse
-from spacy_acncr.lang.en.rules.links import LinkRules
-from spacy_acncr.linking.constraints import NO_CONSTRAINTS, Constraints
-from spacy_acncr.model.span_features import head_of
+from spacy_acncr.lang.constraints import NO_CONSTRAINTS, Constraints
+from spacy_acncr.lang.en.english import English
+from spacy_acncr.text.entities import Entities, Link
 from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.corpus import make_corpus
 from spacy_acncr.training.gold import align
@@ -22,31 +20,31 @@ NEAR = 10
 
 def main(corpus: Path, show: str = "") -> None:
     """Each rule is tried alone. --show RULE prints its mistakes."""
-    nlp, lexicon = spacy.load("en_core_web_sm"), Knowledge.load().lexicon
+    nlp, lang = spacy.load("en_core_web_sm"), English.load()
     counts: Counter[tuple[str, str]] = Counter()
     for example in make_corpus(corpus, gold_tokens=True)(nlp):
         text = read_text(example.predicted, nlp, markup=False)
         gold = align(example, "coref", text).clusters
         spans = sorted(gold, key=lambda span: (span[0], -span[1]))
-        heads, labels = [head_of(text, span) for span in spans], [gold[span] for span in spans]
+        heads, labels = [lang.head_of(text, span) for span in spans], [gold[span] for span in spans]
         for rule in RULES:
             rules = Constraints(**vars(NO_CONSTRAINTS) | {rule: True})
-            referee = LinkRules(Discourse(text, lexicon, rules), spans, heads, [True] * len(spans))
+            links = lang.discourse(text, rules).link_rules(
+                Entities(spans), heads, [True] * len(spans)
+            )
             last: dict[int, int] = {}
             for i, label in enumerate(labels):
                 others = (j for j in range(max(0, i - NEAR), i) if labels[j] != label)
-                counts[rule, "wrong forbidden"] += sum(
-                    bool(referee.objection(i, j)) for j in others
-                )
+                counts[rule, "wrong forbidden"] += sum(bool(links.objection(i, j)) for j in others)
                 mistake, previous = None, last.get(label)
-                if i in referee.demands:
+                if i in links.demands:
                     counts[rule, "demanded"] += 1
-                    if labels[referee.demands[i][0]] != label:
-                        mistake, previous = "wrong demanded", referee.demands[i][0]
-                elif previous is not None and referee.objection(i, previous):
+                    if labels[links.demands[i][0]] != label:
+                        mistake, previous = "wrong demanded", links.demands[i][0]
+                elif previous is not None and links.objection(i, previous):
                     mistake = "right forbidden"
                 elif previous is not None:
-                    referee.join(i, previous)
+                    links.join(i, Link(previous, 1.0))
                 counts[rule, "links"] += label in last
                 last[label] = i
                 if mistake and previous is not None:

@@ -19,10 +19,8 @@ from thinc.api import Adam, fix_random_seed, warmup_linear
 
 from spacy_acncr.evaluation.metrics import add_up, conll
 from spacy_acncr.evaluation.scorer import count_document
-from spacy_acncr.lang.en.rules.discourse import Discourse
-from spacy_acncr.linking.actor import policy_loss
-from spacy_acncr.linking.decoding import Choices, link
-from spacy_acncr.linking.observation import environment, link_rules, non_crossing
+from spacy_acncr.linking.decoding import link
+from spacy_acncr.linking.observation import environment, non_crossing
 from spacy_acncr.model.network import Detection, Ranking
 from spacy_acncr.model.policy import Policy
 from spacy_acncr.model.settings import Objective
@@ -31,6 +29,7 @@ from spacy_acncr.text.clusters import write_clusters
 from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.gold import align, look_up
 from spacy_acncr.training.objective import set_dropout
+from spacy_acncr.training.reinforcement import policy_loss
 
 CONFIG = Path(__file__).parent.parent / "configs" / "actor-critic.cfg"
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
@@ -38,7 +37,6 @@ THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 class Scored(NamedTuple):
     reference: Doc
-    discourse: Discourse
     detection: Detection
     rankings: list[Ranking]
     gold: list[int]
@@ -51,11 +49,10 @@ def scored(pipe: Any, corpus: Path, dropout: float = 0.0) -> list[Scored]:
     set_dropout(network, dropout)
     for example in parsed_examples(corpus):
         text = read_text(example.predicted, markup=False)
-        detection = network.detect(text, pipe.knowledge)
-        rankings = list(network.rank(text, pipe.knowledge, detection, None))
+        detection = network.detect(text, pipe.lang)
+        rankings = list(network.rank(detection, pipe.lang, None))
         gold = look_up(detection.bounds, align(example, "coref", text).clusters, 0)
-        discourse = Discourse(text, pipe.knowledge.lexicon, pipe.constraints)
-        documents.append(Scored(example.reference, discourse, detection, rankings, gold.tolist()))
+        documents.append(Scored(example.reference, detection, rankings, gold.tolist()))
     return documents
 
 
@@ -69,10 +66,10 @@ def train_policy(pipe: Any, train: list[Scored], config: Any, seed: int, supervi
     rates: Any = warmup_linear(rate, 30, steps)
     optimizer = Adam(rates, beta2=0.99, L2=0.01)
     order = [d for _ in range(steps // len(train) + 1) for d in random.sample(train, len(train))]
-    for _, discourse, detection, rankings, gold in order[:steps]:
+    for _, detection, rankings, gold in order[:steps]:
         allowed = non_crossing(detection)
-        referee = link_rules(discourse, detection, allowed)
-        env = environment(network.settings, referee, detection, rankings, allowed)
+        discourse = pipe.lang.discourse(detection.text, pipe.constraints)
+        env = environment(network.settings, discourse, detection, rankings, allowed)
         inputs = (network.policy, detection.vectors, env, gold, objective)
         if (loss := policy_loss(*inputs, supervised=supervised)).requires_grad:
             loss.backward()
@@ -85,11 +82,12 @@ def scores(pipe: Any, dev: list[Scored], use_actor: bool) -> list[float]:
     results = []
     for threshold in THRESHOLDS:
         counts = []
-        for reference, discourse, detection, rankings, _ in dev:
-            made, _ = link(
-                pipe.network, discourse, detection, rankings, Choices(use_actor, threshold)
+        for reference, detection, rankings, _ in dev:
+            choices = pipe.choices._replace(use_actor=use_actor, threshold=threshold)
+            made, doc = (
+                link(pipe.network, detection, rankings, choices).prediction,
+                detection.text.doc,
             )
-            doc = discourse.text.doc
             write_clusters(doc, [cluster for cluster in made.clusters if len(cluster) > 1])
             counts.append(count_document(reference, doc))
         results.append(100 * conll(add_up(counts)))

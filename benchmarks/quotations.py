@@ -11,12 +11,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_acncr.formats import conll2012
-from spacy_acncr.lang.en.knowledge import bundled_lexicon
+from spacy_acncr.lang.en.english import English
 from spacy_acncr.lang.en.rules.attribution import Attribution
+from spacy_acncr.lang.en.rules.by_head import EntitiesByHead
 from spacy_acncr.lang.en.rules.cast import Cast
-from spacy_acncr.lang.en.rules.clustering import Clustering
 from spacy_acncr.lang.en.rules.utterances import UtteranceFinder
-from spacy_acncr.text.clusters import Prediction
+from spacy_acncr.text.entities import Entities
 from spacy_acncr.text.layout import guess_spaces
 from spacy_acncr.text.reading import read_text
 from spacy_acncr.text.text import Bounds, Text
@@ -67,20 +67,20 @@ def gold_quotes(
 
 def main(data: Path, split: str = "train", show: str = "") -> None:
     """--show SIEVE prints its mistakes."""
-    nlp, lexicon, folder = spacy.load("en_core_web_sm"), bundled_lexicon(), data / "litbank"
+    nlp, lang, folder = spacy.load("en_core_web_sm"), English.load(), data / "litbank"
     counts: Counter[tuple[str, bool]] = Counter()
     for name in (folder / "splits" / f"{split}.ids").read_text("utf-8").split():
         stem = Path(name).stem
         text, starts, gold = read(folder / "coref" / "conll" / f"{stem}.conll", nlp)
         owners = {mention: number for number, cluster in enumerate(gold) for mention in cluster}
-        cast, given = (
-            Cast(text, lexicon),
-            Prediction(gold, dict.fromkeys(owners, 1.0)),
-        )
-        finder = UtteranceFinder(text, lexicon, cast)
+        cast, entities = Cast(text, lang.lexicon), Entities(owners)
+        firsts: dict[int, int] = {}
+        for mention, owner in enumerate(owners.values()):
+            entities.merge(mention, firsts.setdefault(owner, mention))
+        finder = UtteranceFinder(text, lang.lexicon, cast)
         turns = [utterance for utterance in finder.utterances() if not utterance.depth]
         speakers = Attribution(
-            text, cast, finder, turns, Clustering(text, cast, given, closed=True)
+            text, cast, finder, turns, EntitiesByHead(entities, text, lang, cast, closed=True)
         )
         found = {n: s for u, s in zip(turns, speakers.attribute(), strict=True) for n in u.quotes}
         for token, right in gold_quotes(

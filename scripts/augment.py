@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
-from spacy_acncr.lang.en.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Gender, Lexicon
+from spacy_acncr.lang.en.lexicon import FUNCTION_WORDS, PRONOUNS, TITLES, Lexicon
+from spacy_acncr.lang.traits import Gender
 from spacy_acncr.text.clusters import read_clusters
 from spacy_acncr.training.excerpts import Edits, edited
 

@@ -9,7 +9,7 @@ import typer
 
 from spacy_acncr.evaluation.metrics import right_links
 from spacy_acncr.linking import calibration
-from spacy_acncr.linking.decoding import uncalibrated
+from spacy_acncr.linking.decoding import resolve
 from spacy_acncr.pipeline.neural import ActorCriticResolver
 from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.corpus import make_corpus
@@ -23,10 +23,9 @@ def links(model: str, dev: Path) -> tuple[ActorCriticResolver, list[list[float]]
     for example in make_corpus(dev, gold_tokens=True)(nlp):
         text = read_text(example.predicted, nlp, markup=False)
         gold = align(example, resolver.spans_prefix, text).clusters
-        inputs = resolver._inputs(resolver._discourse(text), None)
-        detection, found = uncalibrated(resolver.network, **inputs)
+        detection, found, _ = resolve(resolver.network, text, None, resolver.choices)
         judged = right_links(map(sorted, found.clusters), gold)
-        for mention, evidence in calibration.evidence(text, detection, found).items():
+        for mention, evidence in calibration.evidence(detection, found).items():
             features.append(evidence)
             right.append(judged[mention])
     return resolver, features, right

@@ -14,7 +14,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from spacy_acncr.formats.streams import suffix_of
-from spacy_acncr.lang.en.lexicon import PRONOUNS, THIRD_PERSON
+from spacy_acncr.lang.en.lexicon import PRONOUNS
+from spacy_acncr.lang.traits import THIRD_PERSON
 from spacy_acncr.text.layout import guess_spaces
 from spacy_acncr.text.text import SPEAKERS_KEY
 from spacy_acncr.training.gold import copy_spans

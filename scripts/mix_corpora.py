@@ -14,7 +14,7 @@ from convert_gum import save
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_acncr.lang.en.knowledge import Knowledge
+from spacy_acncr.lang.en.english import English
 from spacy_acncr.training.excerpts import as_typed, excerpts
 from spacy_acncr.training.gold import DECIDED_KEY
 
@@ -43,7 +43,7 @@ class Mixer:
             for name in ("litbank", "gap", "tne", "craft")
         )
         named = [*self.own, *self.novels, *self.gap]
-        self.augmenter = Augmenter(named, tagger, Knowledge.load().lexicon, seed)
+        self.augmenter = Augmenter(named, tagger, English.load().lexicon, seed)
         self.draw = random.Random(seed)
 
     def shuffled(self, docs: list[Doc]) -> list[Doc]:

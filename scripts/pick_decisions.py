@@ -16,8 +16,9 @@ import torch
 import typer
 from source_texts import SOURCES, Passage, documents, passages
 
-from spacy_acncr.lang.en.lexicon import PRONOUNS, THIRD_PERSON
-from spacy_acncr.linking.decoding import Choices, link
+from spacy_acncr.lang.en.lexicon import PRONOUNS
+from spacy_acncr.lang.traits import THIRD_PERSON
+from spacy_acncr.linking.decoding import link
 from spacy_acncr.model.network import Detection, Ranking
 from spacy_acncr.pipeline.neural import ActorCriticResolver
 from spacy_acncr.text.reading import read_text
@@ -68,10 +69,11 @@ def certainties(
 @torch.no_grad()
 def questions(resolver: ActorCriticResolver, text: Text) -> Iterator[dict[str, Any]]:
     """Every phrase. Third-person pronouns and unsure descriptions are asked about."""
-    network, knowledge = resolver.network, resolver.knowledge
-    detection = network.detect(text, knowledge)
-    rankings = list(network.rank(text, knowledge, detection, None))
-    found, _ = link(network, resolver._discourse(text), detection, rankings, Choices(False, 0.5))
+    network, lang = resolver.network, resolver.lang
+    detection = network.detect(text, lang)
+    rankings = list(network.rank(detection, lang, None))
+    choices = resolver.choices._replace(use_actor=False, threshold=0.5)
+    found = link(network, detection, rankings, choices).prediction
     heads = dict(
         zip(map(tuple, detection.bounds.tolist()), detection.table.heads.tolist(), strict=True)
     )

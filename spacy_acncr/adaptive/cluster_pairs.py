@@ -7,10 +7,10 @@ features come from that mention's possible links into the earlier cluster.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..lang.en.agreement import Kind
-from ..lang.en.knowledge import Knowledge
-from ..lang.en.lexicon import Gender
+from ..lang.en.english import English
 from ..lang.en.neutral import NeutralPronouns
+from ..lang.traits import Gender, Kind
+from ..text.entities import Entities
 from ..text.text import Text
 from .clustering import Pair
 from .links import PossibleLink, bucket, category, possible_links
@@ -33,27 +33,28 @@ class _Summary(NamedTuple):
 class ClusterPairs:
     def __init__(
         self,
+        entities: Entities,
         text: Text,
         phrases: Sequence[Phrase],
-        knowledge: Knowledge,
+        lang: English,
         *,
         salience: bool = True,
         compatibility: bool = True,
     ) -> None:
-        self.members = {i: [i] for i in range(len(phrases))}
+        self.entities = entities
         self._phrases = phrases
         self._salience, self._compatibility = salience, compatibility
         self._summaries = {i: _summarise(phrase) for i, phrase in enumerate(phrases)}
-        pronouns = NeutralPronouns(text, knowledge.lexicon, knowledge.lm)
+        pronouns = NeutralPronouns(text, lang.lexicon, lang.lm)
         self._neutral = {
             i: pronouns.at(p.head.i) for i, p in enumerate(phrases) if p.pronoun == "it"
         }
         # By earlier cluster, then by later cluster: the links, each with its place in the list.
         self._links: dict[int, dict[int, list[tuple[int, PossibleLink]]]] = {
-            i: {} for i in self.members
+            i: {} for i in range(len(phrases))
         }
         self._earlier: dict[int, set[int]] = {}
-        for i, links in enumerate(possible_links(text, phrases, knowledge.lexicon)):
+        for i, links in enumerate(possible_links(text, phrases, lang.lexicon)):
             self._earlier[i] = {link.antecedent for link in links}
             for place, link in enumerate(links):
                 self._links[link.antecedent][i] = [(place, link)]
@@ -66,7 +67,7 @@ class ClusterPairs:
 
     def join(self, pair: Pair) -> set[Pair]:
         first, second = pair
-        self.members[first] += self.members.pop(second)
+        self.entities.merge(first, second)
         for earlier in self._earlier.pop(second):
             del self._links[earlier][second]
         changed = set()
@@ -77,7 +78,7 @@ class ClusterPairs:
             changed.add((first, later))
         old, other = self._summaries[first], self._summaries.pop(second)
         self._summaries[first] = new = _Summary(
-            min(bucket(len(self.members[first]) - 1), 6),
+            min(bucket(len(self.entities.members(first)) - 1), 6),
             old.genders | other.genders,
             old.numbers | other.numbers,
             old.voices | other.voices,

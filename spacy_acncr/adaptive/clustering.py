@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit
 
-from ..lang.en.rules.links import LinkRules
+from ..lang.base import LinkRules
+from ..text.entities import Entities, Link
 
 Features = Mapping[str, float]
 Pair = tuple[int, int]
@@ -22,7 +23,7 @@ EMPTY_GOODNESS = 0.5
 class Clusters(Protocol):
     """A clustering under way, which knows the pairs that may be joined."""
 
-    members: dict[int, list[int]]
+    entities: Entities
 
     def pairs(self) -> Iterable[Pair]: ...
 
@@ -42,9 +43,10 @@ def cluster(
     clusters: Clusters,
     measure: Callable[[Pair], float],
     threshold: float,
-    rules: LinkRules | None = None,
-) -> dict[int, float]:
-    """Algorithm 1. Returns the score at which each later cluster was joined to an earlier one."""
+    rules: LinkRules,
+    confidence: Callable[[float], float] = expit,
+) -> None:
+    """Algorithm 1. `confidence` is that of a link with a score."""
     current: dict[Pair, float] = {}
     heap: list[tuple[float, Pair]] = []
 
@@ -54,29 +56,19 @@ def cluster(
             if value > threshold:
                 heapq.heappush(heap, (-value, pair))
 
-    joined: dict[int, float] = {}
-    if rules and (certain := logit(rules.confidence)) > threshold:
-        firsts: dict[int, int] = {}
-        for mention, (antecedent, _) in sorted(rules.demands.items()):
-            firsts[mention], joined[mention] = firsts.get(antecedent, antecedent), certain
-            clusters.join((firsts[mention], mention))
-            rules.join(mention, antecedent)
+    for mention in sorted(rules.demands):
+        clusters.join((rules.entities.of(mention), mention))
     rescore(clusters.pairs())
     while heap:
         negated, pair = heapq.heappop(heap)
-        if pair in clusters and current[pair] == -negated:
-            if rules:
-                if rules.objection(pair[1], pair[0]):
-                    continue
-                rules.join(pair[1], pair[0])
-            joined[pair[1]] = -negated
+        if pair in clusters and current[pair] == -negated and not rules.objection(pair[1], pair[0]):
+            rules.join(pair[1], Link(pair[0], float(confidence(-negated))))
             rescore(clusters.join(pair))
-    return joined
 
 
 def goodness(clusters: Clusters, pair: Pair, gold: list[int]) -> float:
     """Eq. 1: the share of the new mention pairs that are right. In `gold`, 0 is no cluster."""
-    earlier, later = ([gold[m] for m in clusters.members[first]] for first in pair)
+    earlier, later = ([gold[m] for m in clusters.entities.members(first)] for first in pair)
     return sum(earlier.count(label) for label in later if label) / (len(earlier) * len(later))
 
 

@@ -5,9 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..lang.en.agreement import Kind, genders_agree
-from ..lang.en.lexicon import Gender, Lexicon
+from ..lang.en.agreement import genders_agree
+from ..lang.en.lexicon import Lexicon
 from ..lang.en.neutral import SENTENCES_BACK, by_salience
+from ..lang.traits import Gender, Kind
 from ..text.text import Text
 from . import sieves
 from .phrases import Phrase

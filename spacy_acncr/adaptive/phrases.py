@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from spacy.tokens import Token
 
-from ..lang.en.agreement import Kind, Traits, lemma, name_tokens, pronoun_class, traits_of
-from ..lang.en.lexicon import DETERMINERS, FUNCTION_WORDS, TITLES, Lexicon, Number
+from ..lang.en.agreement import lemma, name_tokens, pronoun_class, traits_of
+from ..lang.en.lexicon import DETERMINERS, FUNCTION_WORDS, TITLES, Lexicon
 from ..lang.en.names import split_name
+from ..lang.traits import Kind, Number, Traits
 from ..text.text import Bounds, Text
 
 _INDEFINITE_PRONOUN = re.compile("(some|any|every|no)(thing|body|one)|one|none")

@@ -5,9 +5,10 @@ ACE's they follow OntoNotes: predicates and relative pronouns are not linked, an
 indefinite phrase refers back to nothing.
 """
 
-from ..lang.en.agreement import Kind, agrees, genders_agree
-from ..lang.en.lexicon import Gender, Lexicon
+from ..lang.en.agreement import agrees, genders_agree
+from ..lang.en.lexicon import Lexicon
 from ..lang.en.neutral import SENTENCES_BACK, shares_verb
+from ..lang.traits import Gender, Kind
 from .phrases import Phrase
 
 SIEVES = (

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..lang.en.lexicon import PRONOUN_CLASSES, PRONOUNS
+from ..lang.en.lexicon import PRONOUNS
+from ..lang.traits import PRONOUN_CLASSES
 from ..text.alignment import Extent
 from ..text.clusters import text_order
 from .metrics import cluster_of, distinct

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
-from ..model.span_features import head_of
+from ..lang import lang_class
 from ..text.clusters import cluster_groups, read_heads, text_order, write_clusters, write_heads
 from ..text.reading import read_text
 from ..text.text import SPEAKERS_KEY, Bounds
@@ -70,7 +70,7 @@ class Record:
     @classmethod
     def from_doc(cls, doc: Doc) -> "Record":
         """Whitespace tokens are left out, since no token format can hold them."""
-        text = read_text(doc, markup=False)
+        text, lang = read_text(doc, markup=False), lang_class(doc.lang_)
         speakers = [""] * len(doc)
         for turn in sorted(doc.spans.get(SPEAKERS_KEY, []), key=lambda s: (s.start, -s.end)):
             speakers[turn.start : turn.end] = [turn.label_] * len(turn)
@@ -95,7 +95,7 @@ class Record:
                     cluster.append(bounds)
                     known = heads.get((span.start, span.end))
                     head = None if known is None else text.locate(doc[known : known + 1])
-                    record.heads[bounds] = head[0] if head else head_of(text, bounds)
+                    record.heads[bounds] = head[0] if head else lang.head_of(text, bounds)
                     record.types[bounds] = str(group.attrs.get("type", ""))
             record.clusters += [sorted(cluster, key=text_order)] * bool(cluster)
         return record

@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from ..lang.en.agreement import Kind
-from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Discourse
+from ..lang.base import Lang
+from ..lang.constraints import Constraints
+from ..lang.traits import Kind
 from ..model.network import Detection, Network, Ranking
 from ..model.pair_features import MentionTable
 from ..model.spans import ENTITY_TYPES
-from ..text.clusters import Link, Prediction, drop_crossing
-from ..text.text import Bounds
+from ..text.clusters import Prediction, drop_crossing
+from ..text.entities import Entities
+from ..text.text import Bounds, Text
 from .actor import decide
 from .calibration import calibrated
-from .observation import environment, link_rules, non_crossing
+from .observation import environment, non_crossing
 
 
 class Scored(NamedTuple):
@@ -32,83 +34,76 @@ class Scored(NamedTuple):
 class Choices(NamedTuple):
     """How links are made."""
 
+    lang: Lang
+    constraints: Constraints
     use_actor: bool
     threshold: float
-    given: bool = False
-    """The mentions were given, and are all kept as they are."""
+
+
+class Resolution(NamedTuple):
+    detection: Detection
+    prediction: Prediction
+    """Its confidences are not calibrated yet."""
+    objections: dict[int, dict[int, str]]
 
 
 def predict(
-    network: Network,
-    knowledge: Knowledge,
-    discourse: Discourse,
-    given: Sequence[Bounds] | None,
-    choices: Choices,
-) -> Prediction:
-    """The clusters of a text that has words, with those of one mention included."""
-    detection, found = uncalibrated(network, knowledge, discourse, given, choices)
+    network: Network, text: Text, given: Sequence[Bounds] | None, choices: Choices
+) -> tuple[Text, Prediction]:
+    """The text as it was read, and its clusters, with those of one mention included."""
+    detection, found, _ = resolve(network, text, given, choices)
     weights = network.calibration
-    return calibrated(weights, discourse.text, detection, found) if weights else found
+    return detection.text, calibrated(weights, detection, found) if weights else found
 
 
 @torch.no_grad()
-def uncalibrated(
-    network: Network,
-    knowledge: Knowledge,
-    discourse: Discourse,
-    given: Sequence[Bounds] | None,
-    choices: Choices,
-) -> tuple[Detection, Prediction]:
+def resolve(
+    network: Network, text: Text, given: Sequence[Bounds] | None, choices: Choices
+) -> Resolution:
+    """Mentions that are `given` are all kept as they are, and no others are added."""
     network.to_inference()
-    detection = network.detect(discourse.text, knowledge, given or (), search=given is None)
-    rankings = network.rank(discourse.text, knowledge, detection, discourse.text.genre)
-    return detection, link(network, discourse, detection, rankings, choices)[0]
+    detection = network.detect(text, choices.lang, given or (), search=given is None)
+    rankings = network.rank(detection, choices.lang, text.genre)
+    return link(network, detection, rankings, choices, given=given is not None)
 
 
 def link(
     network: Network,
-    discourse: Discourse,
     detection: Detection,
     rankings: Iterable[Ranking],
     choices: Choices,
-) -> tuple[Prediction, dict[int, dict[int, str]]]:
-    """Make the links and gather the clusters. Also gives the rules against forbidden links."""
-    allowed = non_crossing(detection)
-    rules = link_rules(discourse, detection, allowed)
-    env = environment(network.settings, rules, detection, rankings, allowed)
-    policy = network.policy if choices.use_actor else None
-    links = decide(policy, detection.vectors, env, choices.threshold)
+    *,
+    given: bool = False,
+) -> Resolution:
+    lang, constraints, use_actor, threshold = choices
+    discourse, allowed = lang.discourse(detection.text, constraints), non_crossing(detection)
+    env = environment(network.settings, discourse, detection, rankings, allowed, threshold)
+    decide(network.policy if use_actor else None, detection.vectors, env, threshold)
+    _keep_mentions(env.entities, detection, allowed, given=given)
+    found = discourse.settle(env.entities, threshold, closed=given)
+    kinds = zip(env.entities.bounds, detection.types.argmax(1).tolist(), strict=False)
+    found.types = {span: ENTITY_TYPES[kind] for span, kind in kinds if span in found.scores}
+    return Resolution(detection, found, env.objections)
 
-    linked = set(links) | {made.antecedent for made in links.values()}
+
+def _keep_mentions(
+    entities: Entities, detection: Detection, allowed: NDArray[np.bool_], *, given: bool
+) -> None:
+    """Discard the spans that are no mentions, and add the singletons that were pruned."""
+    linked = entities.links.keys() | {link.antecedent for link in entities.links.values()}
     corefers, is_mention = detection.logits.T.tolist()
-    types = detection.types.argmax(1).tolist()
-    bounds = [(start, end) for start, end in detection.bounds.tolist()]
-    clusters: dict[int, list[int]] = {}
-    for i in np.flatnonzero(allowed).tolist():
-        if i in linked or is_mention[i] >= 0:
-            clusters.setdefault(env.cluster[i], []).append(i)
-    groups = list(clusters.values())
-    if not choices.given:
-        groups = [_without_variants(group, detection.table, corefers) for group in groups]
-    scores = {
-        bounds[i]: round(links[i].confidence, 3) if position and i in links else 1.0
-        for group in groups
-        for position, i in enumerate(group)
-    }
-    singletons = [
-        span for span in drop_crossing([*scores, *detection.singletons]) if span not in scores
-    ]
-    made = {
-        bounds[i]: Link(bounds[j], rules.demands[i][1] if i in env.demanded else None)
-        for i, (j, _) in links.items()
-    }
-    prediction = Prediction(
-        [[bounds[i] for i in group] for group in groups] + [[span] for span in singletons],
-        scores | dict.fromkeys(singletons, 1.0),
-        made,
-        types={bounds[i]: ENTITY_TYPES[types[i]] for group in groups for i in group},
-    )
-    return discourse.settle(prediction, choices.threshold, closed=choices.given), env.objections
+    kept: list[int] = []
+    for members in list(entities):
+        own = [i for i in members if allowed[i] and (i in linked or is_mention[i] >= 0)]
+        own = own if given or len(own) < 2 else _without_variants(own, detection.table, corefers)
+        for i in set(members).difference(own):
+            entities.discard(i)
+        if own and own[0] in entities.links:
+            entities.links[own[0]] = entities.links[own[0]]._replace(confidence=1.0)
+        kept += own
+    spans = [entities.bounds[i] for i in kept]
+    for span in drop_crossing([*spans, *detection.singletons])[len(spans) :]:
+        entities.add(span)
 
 
 def _without_variants(cluster: list[int], table: MentionTable, logits: list[float]) -> list[int]:
@@ -127,22 +122,14 @@ def _without_variants(cluster: list[int], table: MentionTable, logits: list[floa
 
 @torch.no_grad()
 def explain(
-    network: Network,
-    knowledge: Knowledge,
-    discourse: Discourse,
-    given: Sequence[Bounds] | None,
-    choices: Choices,
-    span: Bounds,
+    network: Network, text: Text, given: Sequence[Bounds] | None, choices: Choices, span: Bounds
 ) -> list[Scored]:
     """The candidates of a span, best first, without those that are surely no mentions."""
-    network.to_inference()
-    text, search = discourse.text, given is None
-    detection = network.detect(text, knowledge, given or (), search=search)
-    rankings = list(network.rank(text, knowledge, detection, text.genre))
-    prediction, objections = link(network, discourse, detection, rankings, choices)
+    detection, prediction, objections = resolve(network, text, given, choices)
     if list(span) not in detection.bounds.tolist():  # scored only because it was asked about
-        detection = network.detect(text, knowledge, [*(given or ()), span], search=search)
-        rankings, objections = list(network.rank(text, knowledge, detection, text.genre)), {}
+        wanted, objections = [*(given or ()), span], {}
+        detection = network.detect(text, choices.lang, wanted, search=given is None)
+    rankings = network.rank(detection, choices.lang, text.genre)
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
     mention, made = bounds.index(span), prediction.links.get(span)
     plausible = non_crossing(detection, span) & (detection.logits.amax(1) > -3).cpu().numpy()
@@ -152,11 +139,11 @@ def explain(
     columns = (part[row].tolist() for part in (ranking.candidates, ranking.scores, ranking.neutral))
     found = {}
     for j, score, neutral in zip(*columns, strict=True):
-        if j >= 0 and (plausible[j] or score > 0 or (made and made.antecedent == bounds[j])):
+        if j >= 0 and (plausible[j] or score > 0 or (made and made.bounds == bounds[j])):
             salience, fit = (None if math.isnan(x) else x for x in neutral)
             found[bounds[j]] = Scored(bounds[j], score, salience, fit, rule=against.get(j))
     if made:
-        unscored = Scored(made.antecedent, -math.inf, None, None)
-        chosen = found.get(made.antecedent, unscored)
-        found[made.antecedent] = chosen._replace(linked=True, rule=made.rule)
+        unscored = Scored(made.bounds, -math.inf, None, None)
+        chosen = found.get(made.bounds, unscored)
+        found[made.bounds] = chosen._replace(linked=True, rule=made.rule)
     return sorted(found.values(), key=lambda candidate: -candidate.score)

@@ -6,18 +6,20 @@ know: the candidate's cluster so far, and what later mentions make of the two.
 """
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-LINK, NEXT, NONE = range(3)
-CUES = 11
-STATE_FEATURES = 32 + 2 * CUES
+from ..lang.base import LinkRules
+from ..model.policy import CUES
+from ..text.entities import Link
+
 NEGLIGIBLE = 0.002
 """The actor is not shown candidates less probable than this."""
 FAINT = 0.04
 """Nor, on a walk by cluster, clusters less probable than this."""
-_FOLLOWERS = 3
+_FOLLOWERS, _RECENT = 3, 8
 
 
 class Profile(NamedTuple):
@@ -46,29 +48,15 @@ Walks = dict[int, list[Candidate]]
 """The candidates of each mention that has any, in the order in which the actor meets them."""
 
 
-class LinkRules(Protocol):
-    """Knows which links are forbidden, and which are demanded."""
-
-    demands: dict[int, tuple[int, str]]
-    """A mention's antecedent, and the rule that says so."""
-    owners: dict[int, int]
-    """A mention's possessive pronoun, which is never the same as it."""
-    confidence: float
-
-    def objection(self, mention: int, antecedent: int) -> str | None: ...
-
-    def join(self, mention: int, antecedent: int) -> None: ...
-
-
 class _Tally:
-    def __init__(self, first: int, profile: Profile) -> None:
-        self.members: list[int] = []
+    """The profiles of an entity's mentions so far."""
+
+    def __init__(self, profile: Profile) -> None:
         self._counts: Counter[tuple[int, int]] = Counter()
         self._known = [0] * len(profile)
-        self.add(first, profile)
+        self.add(profile)
 
-    def add(self, mention: int, profile: Profile) -> None:
-        self.members.append(mention)
+    def add(self, profile: Profile) -> None:
         for aspect, value in enumerate(profile):
             if value:
                 self._counts[aspect, value] += 1
@@ -84,31 +72,27 @@ class _Tally:
 
 
 class Environment:
-    """The clusters built so far. A cluster is named by its first mention.
+    """What the actor sees of the entities in `rules.entities`, which it goes on to build.
 
     `cues` has CUES numbers about each mention. With `by_cluster`, the actor meets each
-    cluster once, at its first candidate, and not each of its mentions.
+    entity once, at its first candidate, and not each of its mentions.
     """
 
     def __init__(
         self,
         walks: Walks,
         profiles: list[Profile],
+        rules: LinkRules,
         cues: Sequence[Sequence[float]] | None = None,
-        rules: LinkRules | None = None,
         *,
         by_cluster: bool = False,
     ) -> None:
-        self.walks = walks
-        self.cluster = list(range(len(profiles)))
-        self._profiles = profiles
+        self.walks, self.entities = walks, rules.entities
+        self._profiles, self._rules, self._by_cluster = profiles, rules, by_cluster
         self._cues = cues or [[0.0] * CUES] * len(profiles)
-        self._rules = rules
-        self.demanded: dict[int, Candidate] = {}
         self.objections: dict[int, dict[int, str]] = {}
         """For each mention, the rule against each of its forbidden candidates."""
-        self._by_cluster = by_cluster
-        self._entities: dict[int, _Tally] = {}
+        self._tallies: dict[int, _Tally] = {}
         self._doubt = [0.0] * len(profiles)
         self._followers: dict[int, list[int]] = {}
         for mention, candidates in walks.items():
@@ -116,53 +100,55 @@ class Environment:
                 if candidate.score > 0:
                     self._followers.setdefault(candidate.antecedent, []).append(mention)
 
-    def link(self, mention: int, candidate: Candidate) -> None:
-        self.cluster[mention] = self.cluster[candidate.antecedent]
-        self._entity(mention).add(mention, self._profiles[mention])
-        self._doubt[mention] = 1 - candidate.probability
-        if self._rules is not None:
-            self._rules.join(mention, candidate.antecedent)
+    def link(self, mention: int, candidate: Candidate, confidence: float) -> None:
+        self._rules.join(mention, Link(candidate.antecedent, confidence))
+        self._count(mention, candidate.probability)
 
-    def open_mentions(self, threshold: float = 0.0) -> Iterator[int]:
-        """Those that are the actor's to decide, in order. Demanded links are made on the way."""
-        rules = self._rules
-        demands = rules.demands if rules and rules.confidence > threshold else {}
+    def _count(self, mention: int, probability: float) -> None:
+        self._tally(mention).add(self._profiles[mention])
+        self._doubt[mention] = 1 - probability
+
+    def open_mentions(self) -> Iterator[int]:
+        """Those that are the actor's to decide, in order."""
+        demands = self._rules.demands
         for mention in sorted({*self.walks, *demands}):
-            if rules and mention in demands:
-                self.demanded[mention] = Candidate(demands[mention][0], 0.0, 0, 0, rules.confidence)
-                self.link(mention, self.demanded[mention])
+            if mention in demands:
+                self._count(mention, demands[mention].confidence)
             else:
                 yield mention
 
-    def members(self, mention: int) -> list[int]:
-        return self._entity(mention).members
+    def before(self, mention: int, antecedent: int) -> tuple[int, list[int]]:
+        """How many mentions the antecedent's entity has before this one, and the latest of them."""
+        members = self.entities.members(antecedent)
+        count = bisect_left(members, mention)
+        return count, members[max(0, count - _RECENT) : count]
 
-    def _entity(self, mention: int) -> _Tally:
-        first = self.cluster[mention]
-        if first not in self._entities:
-            self._entities[first] = _Tally(first, self._profiles[first])
-        return self._entities[first]
+    def _tally(self, mention: int) -> _Tally:
+        if (entity := self.entities.of(mention)) not in self._tallies:
+            self._tallies[entity] = _Tally(self._profiles[entity])
+        return self._tallies[entity]
 
-    def _barred(self, mention: int, rules: LinkRules) -> dict[int, str]:
+    def _barred(self, mention: int) -> dict[int, str]:
         """The rule against each forbidden candidate."""
         walk = self.walks[mention]
-        found = {c.antecedent: rules.objection(mention, c.antecedent) for c in walk}
-        found |= dict.fromkeys(self._owners_own(mention, rules), "binding")
+        found = {c.antecedent: self._rules.objection(mention, c.antecedent) for c in walk}
+        found |= dict.fromkeys(self._owners_own(mention), "binding")
         return {antecedent: rule for antecedent, rule in found.items() if rule}
 
-    def _owners_own(self, mention: int, rules: LinkRules) -> list[int]:
+    def _owners_own(self, mention: int) -> list[int]:
         """The candidates of "her sister" that "her", which chooses later, is surer of."""
-        earlier = [c for c in self.walks.get(rules.owners.get(mention, -1), ()) if c[0] < mention]
+        owner = self._rules.owners.get(mention, -1)
+        earlier = [c for c in self.walks.get(owner, ()) if c[0] < mention]
         best = max(earlier, key=lambda candidate: candidate.score, default=None)
         if best is None or best.score <= 0:
             return []
-        shared = [c for c in self.walks[mention] if self.cluster[c[0]] == self.cluster[best[0]]]
+        shared = [c for c in self.walks[mention] if self.entities.together(c[0], best[0])]
         return [c.antecedent for c in shared] if all(c.score < best.score for c in shared) else []
 
     def options(self, mention: int, *, merged: bool = True) -> list[Candidate]:
         """The mention's walk: the candidates that are allowed and worth a look."""
-        candidates, cluster = self.walks[mention], self.cluster
-        if self._rules is not None and (barred := self._barred(mention, self._rules)):
+        candidates = self.walks[mention]
+        if barred := self._barred(mention):
             self.objections[mention] = barred
             candidates = [c for c in candidates if c.antecedent not in barred]
         top = max([0.0, *(candidate.score for candidate in candidates)])
@@ -173,7 +159,7 @@ class Environment:
         mass: dict[int, float] = {}
         for candidate, weight in zip(candidates, weights, strict=True):
             if weight > least:
-                key = cluster[candidate.antecedent] if merged else candidate.antecedent
+                key = self.entities.of(candidate.antecedent) if merged else candidate.antecedent
                 firsts.setdefault(key, candidate)
                 mass[key] = mass.get(key, 0.0) + weight
         total = math.exp(-top) + sum(mass.values())
@@ -184,7 +170,7 @@ class Environment:
         """Sum a weight for each candidate over the candidates' clusters."""
         mass: dict[int, float] = {}
         for candidate, weight in zip(walk, weights, strict=True):
-            cluster = self.cluster[candidate.antecedent]
+            cluster = self.entities.of(candidate.antecedent)
             mass[cluster] = mass.get(cluster, 0.0) + weight
         return mass
 
@@ -194,7 +180,7 @@ class Environment:
         for follower in followers:
             walk = self.walks[follower]
             support.update(
-                {self.cluster[c.antecedent] for c in walk if c.score > 0 and c.antecedent < mention}
+                {self.entities.of(c[0]) for c in walk if c.score > 0 and c.antecedent < mention}
             )
         return support
 
@@ -208,8 +194,11 @@ class Environment:
         support = self._later_support(mention, followers)
         states = []
         for antecedent, score, salience, compatibility, probability in walk:
-            entity, cluster = self._entity(antecedent), self.cluster[antecedent]
-            recent = [math.tanh(scores.get(member, -8.0) / 5) for member in entity.members[-4:]]
+            cluster, (size, members) = (
+                self.entities.of(antecedent),
+                self.before(mention, antecedent),
+            )
+            recent = [math.tanh(scores.get(member, -8.0) / 5) for member in members[-4:]]
             states.append(
                 [
                     math.tanh(score / 5),
@@ -218,11 +207,11 @@ class Environment:
                     none,
                     salience,
                     compatibility,
-                    math.tanh(math.log(len(entity.members)) / 3),
+                    math.tanh(math.log(size) / 3),
                     math.tanh(math.log(mention - antecedent) / 4),
-                    math.tanh(math.log(mention - entity.members[-1]) / 4),
+                    math.tanh(math.log(mention - members[-1]) / 4),
                     float(profile.head == 0),
-                    *entity.evidence(profile),
+                    *self._tally(antecedent).evidence(profile),
                     math.tanh(math.log((mass[cluster] + 1e-9) / (none + 1e-9)) / 4),
                     recent[-1],
                     sum(recent) / len(recent),
@@ -230,7 +219,7 @@ class Environment:
                     len(followers) / _FOLLOWERS,
                     support[cluster] / max(1, len(followers)),
                     float(bool(followers) and not support[cluster]),
-                    float(len(entity.members) == 1),
+                    float(size == 1),
                     *self._cues[mention],
                     *self._cues[antecedent],
                 ]

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..lang.en.agreement import Kind
-from ..lang.en.lexicon import PRONOUN_CLASSES, Gender
-from ..lang.en.rules.discourse import Discourse
-from ..lang.en.rules.links import LinkRules
+from ..lang.base import Discourse, LinkRules
+from ..lang.traits import PRONOUN_CLASSES, Gender, Kind
 from ..model.network import FAR_BEHIND, Detection, Ranking
 from ..model.settings import Settings
 from ..text.clusters import drop_crossing
+from ..text.entities import Entities
 from ..text.text import Bounds
 from .environment import FAINT, NEGLIGIBLE, Candidate, Environment, Profile, Walks
 
@@ -30,23 +29,24 @@ def non_crossing(detection: Detection, favourite: Bounds | None = None) -> NDArr
     return np.array([span in allowed for span in bounds], dtype=bool)
 
 
-def link_rules(discourse: Discourse, detection: Detection, allowed: NDArray[np.bool_]) -> LinkRules:
-    corefers, is_mention = detection.logits.detach().cpu().numpy().T
+def _link_rules(
+    discourse: Discourse, detection: Detection, allowed: NDArray[np.bool_], threshold: float
+) -> LinkRules:
+    table, (corefers, is_mention) = detection.table, detection.logits.detach().cpu().numpy().T
     # A name is surely a mention if it is one at all, but the scheme links no predicate.
-    roles = [discourse.text.doc[head].dep_ for head in detection.table.heads.tolist()]
-    apart = np.isin(roles, ("attr", "oprd", "appos", "compound", "nmod"))
-    named = (detection.table.kind != Kind.PRONOUN) & (is_mention > 0) & ~apart
-    likely = allowed & ((corefers > np.where(apart, 0, _MAY_COREFER)) | named)
-    bounds = [(start, end) for start, end in detection.bounds.tolist()]
-    return LinkRules(discourse, bounds, detection.table.heads.tolist(), likely.tolist())
+    named = (table.kind != Kind.PRONOUN) & (is_mention > 0) & ~table.apart
+    likely = allowed & ((corefers > np.where(table.apart, 0, _MAY_COREFER)) | named)
+    entities = Entities((start, end) for start, end in detection.bounds.tolist())
+    return discourse.link_rules(entities, table.heads.tolist(), likely.tolist(), threshold)
 
 
 def environment(
     settings: Settings,
-    rules: LinkRules,
+    discourse: Discourse,
     detection: Detection,
     rankings: Iterable[Ranking],
     allowed: NDArray[np.bool_],
+    threshold: float = 0.0,
 ) -> Environment:
     """Only the mentions that are `allowed` take part."""
     table = detection.table
@@ -63,7 +63,7 @@ def environment(
     cues = [
         *(detection.logits.detach() / 4).tanh().cpu().numpy().T,
         *(np.isin(table.phrase_class, list(map(PRONOUN_CLASSES.index, c))) for c in _CLASS_CUES),
-        table.phrase_class == len(PRONOUN_CLASSES),  # it opens with "the"
+        table.phrase_class == len(PRONOUN_CLASSES),  # it opens with the definite article
         table.kind == Kind.NAME,
     ]
     walks: Walks = {}
@@ -72,8 +72,8 @@ def environment(
     return Environment(
         walks,
         [Profile(*row) for row in np.stack(aspects, 1).tolist()],
+        _link_rules(discourse, detection, allowed, threshold),
         np.stack(cues, 1).tolist(),
-        rules,
         by_cluster=settings.cluster_walk,
     )
 

@@ -1,7 +1,7 @@
 """From a Text to scored candidates: token vectors → mentions → pair scores."""
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..lang.en.agreement import Kind
-from ..lang.en.knowledge import Knowledge
-from ..lang.en.lexicon import PRONOUN_CLASSES
-from ..lang.en.neutral import NeutralPronouns
+from ..lang.base import Lang, Neutral
+from ..lang.traits import PRONOUN_CLASSES, Kind
 from ..text.text import Bounds, Ints, Text
 from .encoder.base import Encoder
 from .pair_features import PAIR_SIZES, MentionTable
@@ -33,6 +31,7 @@ GIVEN_FLOOR = 0.0
 class Detection(NamedTuple):
     """The kept spans of a text, in text order."""
 
+    text: Text
     table: MentionTable
     bounds: Ints  # [mentions, 2]
     vectors: Tensor  # [mentions, span_width]
@@ -100,7 +99,7 @@ class Network(nn.Module):
     def detect(
         self,
         text: Text,
-        knowledge: Knowledge,
+        lang: Lang,
         required: Sequence[Bounds] = (),
         *,
         search: bool = True,
@@ -111,7 +110,7 @@ class Network(nn.Module):
         A scorer that is `learning` needs even the spans that surely do not corefer.
         """
         prune = self.settings.prune and not learning
-        features = SpanFeatures(text)
+        features = SpanFeatures(text, lang)
         wanted = np.array(sorted(set(required)), dtype=np.int64).reshape(-1, 2)
         found, bounds, heads, all_spans, singletons = [], [], [], [], []
         for window, token_vectors in self.encoder(text):
@@ -130,8 +129,10 @@ class Network(nn.Module):
         if not search:
             logits = logits.clamp(min=GIVEN_FLOOR)
         kept_bounds = np.concatenate(bounds)
-        table = MentionTable(text, kept_bounds, np.concatenate(heads), knowledge.lexicon)
-        return Detection(table, kept_bounds, vectors, logits, types, all_spans, singletons, prune)
+        table = MentionTable(text, kept_bounds, np.concatenate(heads), lang)
+        return Detection(
+            text, table, kept_bounds, vectors, logits, types, all_spans, singletons, prune
+        )
 
     def _detect_in(
         self,
@@ -161,19 +162,13 @@ class Network(nn.Module):
         )
         return spans, heads, mentions
 
-    def rank(
-        self,
-        text: Text,
-        knowledge: Knowledge,
-        detection: Detection,
-        genre: str | None,
-    ) -> Iterator[Ranking]:
+    def rank(self, detection: Detection, lang: Lang, genre: str | None) -> Iterator[Ranking]:
         """Score each mention against a window of recent ones and a memory of older ones."""
         table, vectors, settings = detection.table, detection.vectors, self.settings
         mention_scores = detection.logits[:, 0]
         likely = (mention_scores > -2).cpu().numpy()
         remembered = table.remember(likely, settings.antecedents)
-        pronouns = NeutralPronouns(text, knowledge.lexicon, knowledge.lm)
+        pronouns = lang.neutral_pronouns(detection.text)
         nouns = np.where(table.kind == Kind.PRONOUN, -1, table.heads)
         genre_id = self.tensor([[self.genres.index(genre) + 1 if genre in self.genres else 0]])
         back = np.arange(1, min(settings.antecedents, len(table)) + 1)
@@ -213,12 +208,16 @@ class Network(nn.Module):
 
 
 def _neutral_features(
-    pronouns: NeutralPronouns, table: MentionTable, nouns: Ints, rows: Ints, candidates: Ints
+    pronouns: Callable[[int], Neutral | None],
+    table: MentionTable,
+    nouns: Ints,
+    rows: Ints,
+    candidates: Ints,
 ) -> NDArray[np.float32]:
     values = np.full((*candidates.shape, 2), np.nan, dtype=np.float32)
     it = table.phrase_class[rows] == PRONOUN_CLASSES.index("it")
     for position in np.flatnonzero(it & (table.ends[rows] - table.starts[rows] == 1)):
-        pronoun = pronouns.at(int(table.heads[rows[position]]))
+        pronoun = pronouns(int(table.heads[rows[position]]))
         if pronoun is None:
             continue
         for column, candidate in enumerate(candidates[position].tolist()):

@@ -2,14 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..lang.en.agreement import Kind, is_pleonastic, lemma, pronoun_class, traits_of
-from ..lang.en.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUN_CLASSES, TITLES, Lexicon
+from ..lang.base import Lang
+from ..lang.traits import PRONOUN_CLASSES, Kind
 from ..text.text import Ints, Text
 
 REMEMBERED = 6
@@ -50,29 +50,29 @@ def _number(keys: Iterable[Hashable]) -> Ints:
 class MentionTable:
     """One array for each attribute of the mentions, which are in text order."""
 
-    def __init__(self, text: Text, bounds: Ints, heads: Ints, lexicon: Lexicon) -> None:
+    def __init__(self, text: Text, bounds: Ints, heads: Ints, lang: Lang) -> None:
         self._text = text
         self.starts, self.ends = bounds.T
         self.heads = heads
         tokens = [text.doc[head] for head in heads.tolist()]
         phrases = [text.lower[a:b] for a, b in bounds.tolist()]
-        cached = {head: traits_of(text.doc[head], lexicon) for head in set(heads.tolist())}
+        cached = {head: lang.traits(text.doc[head]) for head in set(heads.tolist())}
         traits = np.array([cached[token.i] for token in tokens], dtype=np.int64).reshape(-1, 4)
         self.kind, self.gender, self.number, _ = traits.T
-        classes = [pronoun_class(token) for token in tokens]
-        self.phrase_class = np.array(list(map(_phrase_class, classes, phrases)), dtype=np.int64)
+        self.pronouns = classes = list(map(lang.pronoun_class, tokens))
+        openings = map(partial(_phrase_class, lang), classes, phrases)
+        self.phrase_class = np.array(list(openings), dtype=np.int64)
+        self.apart = np.array([token.dep_ in lang.unlinked_roles for token in tokens], dtype=bool)
         self.person = np.where(self.phrase_class < 3, self.phrase_class + 1, 0)  # I, we, you
         self.speaker = text.speakers[heads]
         self._addressee = _previous_speakers(text.speakers)[heads]
 
         self._exact = _number(tuple(phrase) for phrase in phrases)
-        self.core = _number(
-            tuple(w for w in phrase if w not in DETERMINERS and w not in ("'s", "'"))
-            for phrase in phrases
-        )
+        slight = lang.determiners | lang.possessive_endings
+        self.core = _number(tuple(w for w in phrase if w not in slight) for phrase in phrases)
         self.head_word = _number(c or text.lower[t.i] for c, t in zip(classes, tokens, strict=True))
-        self._stem = _number(lemma(token)[:5] for token in tokens)
-        self._content, self._initials = _content_words(phrases)
+        self._stem = _number((token.lemma_ or token.text).lower()[:5] for token in tokens)
+        self._content, self._initials = _content_words(phrases, lang.function_words | lang.titles)
         self._sizes = (self._content > 0).sum(0, dtype=np.int8)
         self._sentence, self._quote = text.sentences[heads], text.quotes[heads]
 
@@ -80,7 +80,7 @@ class MentionTable:
         self._governor = text.governors[heads]
         self._above = text.governors[self._governor]
         self._special = np.array(
-            [2 if is_pleonastic(t) else t.lower_.endswith(("self", "selves")) for t in tokens],
+            [2 if lang.is_pleonastic(t) else lang.is_reflexive(t) for t in tokens],
             dtype=np.int64,
         )
 
@@ -177,11 +177,12 @@ class MentionTable:
         return np.stack(columns, 2, dtype=np.int16)
 
 
-def _phrase_class(pronoun: str | None, phrase: list[str]) -> int:
+def _phrase_class(lang: Lang, pronoun: str | None, phrase: list[str]) -> int:
     if pronoun:
         return PRONOUN_CLASSES.index(pronoun)
-    first = phrase[0]
-    opening = (first == "the", first in ("a", "an"), first in DETERMINERS, first in FUNCTION_WORDS)
+    opening = (
+        phrase[0] in words for words in (*lang.articles, lang.determiners, lang.function_words)
+    )
     return len(PRONOUN_CLASSES) + (*opening, True).index(True)
 
 
@@ -195,13 +196,13 @@ def _previous_speakers(speakers: Ints) -> Ints:
     return np.array(previous, dtype=np.int64)
 
 
-def _content_words(phrases: list[list[str]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+def _content_words(
+    phrases: list[list[str]], slight: frozenset[str]
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """[words, phrases]: the first content words, padded with 0; and their initials as one word."""
     keys = []
     for phrase in phrases:
-        words = [
-            w for w in phrase if w not in FUNCTION_WORDS and w not in TITLES and w[0].isalnum()
-        ]
+        words = [w for w in phrase if w not in slight and w[0].isalnum()]
         initials = "".join(word[0] for word in words) if len(words) > 1 else ""
         distinct = [word.replace(".", "") for word in dict.fromkeys(words)]
         keys += [initials, *(distinct + [""] * _CONTENT_WORDS)[:_CONTENT_WORDS]]

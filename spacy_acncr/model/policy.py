@@ -7,9 +7,11 @@ import torch
 from scipy.special import expit
 from torch import Tensor, nn
 
-from ..linking.environment import STATE_FEATURES
 from .settings import Settings
 
+LINK, NEXT, NONE = range(3)
+CUES = 11
+STATE_FEATURES = 32 + 2 * CUES
 IMPOSSIBLE = -1e4
 _EARLY_STOP = 0.02
 

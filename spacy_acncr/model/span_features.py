@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..lang.en.lexicon import FUNCTION_WORDS, PRONOUNS
+from ..lang.base import Lang
 from ..text.text import Bounds, Ints, Text, strings
 
 _TAGS = (
@@ -13,10 +13,8 @@ _DEPS = (
     "ROOT nsubj nsubjpass dobj dative pobj poss attr appos conj compound nmod amod det nummod "
     "npadvmod prep agent relcl acl advcl ccomp xcomp pcomp oprd case cc mark aux punct expl advmod"
 ).split()
+"""The labels that have an embedding. Those of any other scheme all count as "not listed"."""
 _WIDTHS = np.array([2, 3, 4, 5, 6, 8, 11, 15, 21])
-_ENDS_HEAD = (FUNCTION_WORDS - PRONOUNS.keys() - {"the", "a", "an"}) | frozenset(
-    "that who which whose where from about , ( : - —".split()
-)
 
 TOKEN_SIZES = (len(_TAGS) + 2, len(_DEPS) + 2)
 SPAN_SIZES = (len(_WIDTHS) + 1, 19, *TOKEN_SIZES, 3, 4)
@@ -39,18 +37,10 @@ def _subtrees(text: Text) -> Ints:
     return np.stack([starts, ends], 1)
 
 
-def head_of(text: Text, bounds: Bounds) -> int:
-    """The head of one span, as `SpanFeatures.describe` gives it for many."""
-    start, end = bounds
-    if text.parsed:
-        return start + int(text.depths[start:end].argmin())
-    return next((i - 1 for i in range(start + 1, end) if text.lower[i] in _ENDS_HEAD), end - 1)
-
-
 class SpanFeatures:
     """Per-token arrays of a text, from which the features of any span are looked up."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, lang: Lang) -> None:
         doc, n = text.doc, len(text)
         self._text = text
         self.tokens = np.zeros((n, 2), dtype=np.int64)
@@ -61,7 +51,7 @@ class SpanFeatures:
             self._edges = _subtrees(text)
             for entity in doc.ents:
                 self._entity_end[entity.start] = entity.end
-        self._ends_head = np.array([word in _ENDS_HEAD for word in text.lower])
+        self._ends_head = np.array([word in lang.after_head for word in text.lower])
         brackets = [(word in "([“") - (word in ")]”") for word in text.words]
         self._brackets = np.cumsum([0, *brackets])
         self._straight_quotes = np.cumsum([0, *(word == '"' for word in text.words)])

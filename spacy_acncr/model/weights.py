@@ -10,13 +10,13 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from ..linking.environment import STATE_FEATURES
 from .encoder.base import Encoder
 from .encoder.embedded import EmbeddedEncoder
 from .encoder.loading import Source
 from .encoder.onnx_graph import quantise
 from .encoder.shared import SharedEncoder
 from .network import Network
+from .policy import STATE_FEATURES
 from .settings import Settings
 
 COMPONENT = "acncr"

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example, validate_get_examples
@@ -18,12 +17,10 @@ from ..adaptive import clustering
 from ..adaptive.cluster_pairs import ClusterPairs
 from ..adaptive.mentions import find_mentions
 from ..adaptive.phrases import describe
-from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Discourse
-from ..lang.en.rules.links import LinkRules
-from ..linking.constraints import Constraints
-from ..model.span_features import SpanFeatures
+from ..lang.constraints import Constraints
+from ..lang.en.english import English
 from ..text.clusters import DEFAULT_PREFIX, Prediction
+from ..text.entities import Entities
 from ..text.text import Bounds, Text
 from ..training.gold import Gold, is_placeholder
 from .base import SCORE_WEIGHTS, CorefPipe
@@ -73,45 +70,36 @@ class AdaptiveResolver(CorefPipe):
             "en_core_web_sm, or use acncr, which also works without them."
         )
 
-    def _start(
-        self, text: Text, given: Sequence[Bounds] | None
-    ) -> tuple[dict[Bounds, int], ClusterPairs]:
-        if given is None:
-            mentions = find_mentions(text)
-        else:
-            heads, _ = SpanFeatures(text).describe(np.array(given, dtype=np.int64).reshape(-1, 2))
-            mentions = dict(zip(given, heads.tolist(), strict=True))
-        knowledge = self.knowledge
-        phrases = [describe(text, span, head, knowledge.lexicon) for span, head in mentions.items()]
-        return mentions, ClusterPairs(text, phrases, knowledge, **self._switches)
+    def _start(self, text: Text, given: Sequence[Bounds] | None) -> tuple[list[int], ClusterPairs]:
+        """The head of each mention, and the pairs that may be joined."""
+        lang = self.lang
+        assert isinstance(lang, English)
+        mentions = (
+            find_mentions(text) if given is None else {m: lang.head_of(text, m) for m in given}
+        )
+        phrases = [describe(text, span, head, lang.lexicon) for span, head in mentions.items()]
+        pairs = ClusterPairs(Entities(mentions), text, phrases, lang, **self._switches)
+        return list(mentions.values()), pairs
 
-    def _resolve(self, discourse: Discourse, given: Sequence[Bounds] | None) -> Prediction:
-        mentions, pairs = self._start(discourse.text, given)
-        spans, heads = list(mentions), list(mentions.values())
+    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> tuple[Text, Prediction]:
+        heads, pairs = self._start(text, given)
         # The scheme links no predicate.
-        likely = [
-            given is not None or discourse.text.doc[i].dep_ not in ("attr", "oprd") for i in heads
-        ]
-        rules = LinkRules(discourse, spans, heads, likely)
+        likely = [given is not None or text.doc[i].dep_ not in ("attr", "oprd") for i in heads]
+        discourse = self.lang.discourse(text, self.constraints)
+        threshold = 0.0 if self.mode == "sieves" else self.threshold
+        rules = discourse.link_rules(pairs.entities, heads, likely, threshold)
         if self.mode == "sieves":
-            joined = clustering.cluster(pairs, pairs.precedence, 0.0, rules)
-            confidences = dict.fromkeys(joined, 1.0)
+            clustering.cluster(pairs, pairs.precedence, 0.0, rules, confidence=lambda score: 1.0)
         else:
             weights = self.weights
             learned = weights.get(clustering.THRESHOLD, 0.0)
-            joined = clustering.cluster(
+            clustering.cluster(
                 pairs,
                 lambda pair: (clustering.score(weights, pairs.features(pair)) - learned) / SCALE,
-                logit(self.threshold),
+                logit(threshold),
                 rules,
             )
-            confidences = {i: round(float(expit(score)), 3) for i, score in joined.items()}
-        clusters = [[spans[i] for i in sorted(members)] for members in pairs.members.values()]
-        found = Prediction(
-            clusters, {span: confidences.get(i, 1.0) for i, span in enumerate(spans)}
-        )
-        threshold = 0.0 if self.mode == "sieves" else self.threshold
-        return discourse.settle(found, threshold, closed=given is not None)
+        return text, discourse.settle(pairs.entities, threshold, closed=given is not None)
 
     def initialize(
         self,
@@ -126,7 +114,7 @@ class AdaptiveResolver(CorefPipe):
             start_from = start_from or self.pretrained
         else:
             self._gold.survey(get_examples())
-        self._knowledge, self._weights, self._perceptron = Knowledge.load(lm=self.lm), {}, None
+        self._lang, self._weights, self._perceptron = English.load(lm=self.lm), {}, None
         if start_from is not None:
             self._load(storage.find_weights(start_from, self.component))
 
@@ -142,9 +130,11 @@ class AdaptiveResolver(CorefPipe):
             self._perceptron = clustering.Perceptron(self.weights, margin=MARGIN)
         # Where mentions will be given, or the corpus marks only some, learn to link its own.
         given = self.mentions_key is not None or gold.partial
-        spans, pairs = self._start(text, self._usable(gold.clusters) if given else None)
+        _, pairs = self._start(text, self._usable(gold.clusters) if given else None)
         self._weights = None
-        return self._perceptron.update(pairs, [gold.clusters.get(span, 0) for span in spans])
+        return self._perceptron.update(
+            pairs, [gold.clusters.get(span, 0) for span in pairs.entities.bounds]
+        )
 
     def _learned(self) -> Iterator[bytes]:
         yield json.dumps(self.weights, sort_keys=True).encode()

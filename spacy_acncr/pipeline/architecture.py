@@ -8,7 +8,6 @@ from spacy.util import registry
 from thinc.api import Model, Optimizer, torch2xp, xp2torch
 
 from ..linking.decoding import predict
-from ..text.clusters import Prediction
 
 
 @registry.architectures("acncr.Coref.v1")
@@ -46,9 +45,9 @@ def build_model(
     return Model("acncr", _forward, layers=layers_under, attrs={"config": config, "network": None})
 
 
-def _forward(model: Model, inputs: dict[str, Any], is_train: bool) -> tuple[Prediction, Callable]:
+def _forward(model: Model, inputs: tuple, is_train: bool) -> tuple[Any, Callable]:
     """Inference. The losses of training depend on the pruning, so they start in torch."""
-    return predict(model.attrs["network"], **inputs), _no_gradient
+    return predict(model.attrs["network"], *inputs), _no_gradient
 
 
 def _no_gradient(_: Any) -> None:

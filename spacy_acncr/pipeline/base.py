@@ -5,7 +5,7 @@ import hashlib
 import tempfile
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -19,11 +19,10 @@ from thinc.api import Model, Optimizer
 
 from .. import storage
 from ..files import read_folder, write_folder
-from ..lang.en.identification import is_other_language
-from ..lang.en.knowledge import Knowledge, bundled_lexicon
-from ..lang.en.rules.discourse import Discourse
-from ..lang.en.transcripts import add_labels, find_turns
-from ..linking.constraints import NO_CONSTRAINTS, Constraints
+from ..lang import lang_class
+from ..lang.base import Lang
+from ..lang.constraints import NO_CONSTRAINTS, Constraints
+from ..lang.en.transcripts import add_labels
 from ..text.clusters import (
     Prediction,
     Speech,
@@ -103,10 +102,11 @@ class CorefPipe(TrainablePipe):
         self.lm = lm
         self.constraints = constraints or NO_CONSTRAINTS
         self._nlp = nlp
-        self._knowledge: Knowledge | None = None
+        self._lang: Lang | None = None
         self._gold = GoldReader(spans_prefix)
 
-    def _resolve(self, discourse: Discourse, given: Sequence[Bounds] | None) -> Prediction:
+    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> tuple[Text, Prediction]:
+        """The text with whatever syntax the resolver gives it, and its clusters."""
         raise NotImplementedError
 
     def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
@@ -128,39 +128,39 @@ class CorefPipe(TrainablePipe):
 
     def load(self) -> Self:
         """Do now what the first text would otherwise wait for."""
-        bundled_lexicon()  # the views' own
         return self._loaded()
 
     def _loaded(self) -> Self:
         """Load the `pretrained` weights, if there are none yet."""
-        if self._knowledge is None:
+        if self._lang is None:
             if self.pretrained is None:
                 raise ValueError(f"{self.name} has no weights: train it, or set `pretrained`.")
             with _LOADING, _without_collection():
-                if self._knowledge is None:  # another thread may have been first
+                if self._lang is None:  # another thread may have been first
                     self._load(storage.find_weights(self.pretrained, self.component))
         return self
 
     @property
-    def knowledge(self) -> Knowledge:
+    def lang(self) -> Lang:
         self._loaded()
-        assert self._knowledge is not None
-        return self._knowledge
+        assert self._lang is not None
+        return self._lang
 
-    def _load(self, folder: Path, knowledge: Knowledge | None = None, **options: Any) -> None:
+    def _load(self, folder: Path, lang: Lang | None = None, **options: Any) -> None:
         meta = storage.check(folder, self.component)
         # A model that was saved with the weights is read from there, wherever it came from.
         lm = None if self.lm == meta.get("lm") else self.lm
-        knowledge = knowledge or Knowledge.load(folder, lm)
+        code = self._code_of(meta)
+        lang = lang or lang_class(code).load(code, folder, lm)
         self._load_weights(folder, meta, **options)
-        self._knowledge = knowledge
+        self._lang = lang
+
+    def _code_of(self, meta: Mapping[str, Any]) -> str:
+        return "en"
 
     def read_text(self, doc: Doc) -> Text:
-        turns = find_turns(doc, self.knowledge.lexicon) if self.constraints.speakers else []
+        turns = self.lang.find_turns(doc) if self.constraints.speakers else []
         return read_text(doc, self._nlp, turns)
-
-    def _discourse(self, text: Text) -> Discourse:
-        return Discourse(text, self.knowledge.lexicon, self.constraints)
 
     def _read(self, doc: Doc) -> tuple[Text, dict[Bounds, Bounds] | None]:
         """The Doc's Text, and any given mentions: from their bounds there to those in the Doc."""
@@ -190,9 +190,9 @@ class CorefPipe(TrainablePipe):
         text, given = self._read(doc)
         if not len(text) or given == {}:
             return Prediction([], {})
-        if is_other_language(text):
-            return Prediction([], {}, skipped="it is not English")
-        found = self._resolve(self._discourse(text), None if given is None else list(given))
+        if reason := self.lang.why_not(text):
+            return Prediction([], {}, skipped=reason)
+        text, found = self._resolve(text, None if given is None else list(given))
         restore = given.__getitem__ if given else text.restore
         clusters = [list(map(restore, cluster)) for cluster in found.clusters]
         scores = {restore(bounds): score for bounds, score in found.scores.items()}
@@ -253,19 +253,17 @@ class CorefPipe(TrainablePipe):
         return losses
 
     def _write(self, folder: Path, *, whole: bool) -> None:
-        knowledge = self.knowledge.files()
-        meta, files = self._save_weights(folder, whole=whole)
-        if not whole:
-            bundled = Knowledge.load().files()
-            knowledge = {name: data for name, data in knowledge.items() if data != bundled[name]}
-        storage.save(folder, self.component, meta | {"lm": self.lm}, files | knowledge)
+        lang, (meta, files) = self.lang, self._save_weights(folder, whole=whole)
+        bundled = {} if whole else lang.load(lang.code).files()
+        files |= {name: data for name, data in lang.files().items() if data != bundled.get(name)}
+        storage.save(folder, self.component, meta | {"lm": self.lm}, files)
 
     def fingerprint(self) -> bytes:
         """It differs between components that may give other clusters."""
         plain = str | float | int | Constraints | None
         settings = {k: v for k, v in vars(self).items() if k[0] != "_" and isinstance(v, plain)}
-        found = hashlib.sha256(repr(settings).encode() + self.knowledge.lm.data)
-        for part in self._learned():
+        found = hashlib.sha256(repr(settings).encode() + self.lang.code.encode())
+        for part in (*self.lang.files().values(), *self._learned()):
             found.update(part)
         return found.digest()
 

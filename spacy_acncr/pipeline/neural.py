@@ -18,10 +18,9 @@ from thinc.api import Model, Optimizer
 from thinc.util import get_torch_default_device
 
 from .. import storage
-from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Discourse
+from ..lang import lang_class
+from ..lang.constraints import Constraints
 from ..linking import decoding
-from ..linking.constraints import Constraints
 from ..model import weights
 from ..model.encoder.base import Encoder
 from ..model.encoder.embedded import EmbeddedEncoder
@@ -153,17 +152,12 @@ class ActorCriticResolver(CorefPipe):
             text = listener.with_vectors(self._tok2vec, doc, text)
         return text, given
 
-    def _inputs(self, discourse: Discourse, given: Sequence[Bounds] | None) -> dict[str, Any]:
-        choices = decoding.Choices(self.linker != "best", self.threshold, given is not None)
-        return {
-            "knowledge": self.knowledge,
-            "discourse": discourse,
-            "given": given,
-            "choices": choices,
-        }
+    @property
+    def choices(self) -> decoding.Choices:
+        return decoding.Choices(self.lang, self.constraints, self.linker != "best", self.threshold)
 
-    def _resolve(self, discourse: Discourse, given: Sequence[Bounds] | None) -> Prediction:
-        return self.model.predict(self._inputs(discourse, given))
+    def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> tuple[Text, Prediction]:
+        return self.model.predict((text, given, self.choices))
 
     def explain(self, span: Span) -> list[Explanation]:
         """The candidate antecedents of a span, best first. This reads the whole Doc again."""
@@ -171,9 +165,8 @@ class ActorCriticResolver(CorefPipe):
         bounds = text.locate(span)
         if bounds is None:
             raise ValueError("Cannot explain a span that has no words.")
-        inputs = self._inputs(self._discourse(text), None if given is None else list(given))
-        explanations = []
-        for found in decoding.explain(self.network, span=bounds, **inputs):
+        mentions, explanations = None if given is None else list(given), []
+        for found in decoding.explain(self.network, text, mentions, self.choices, bounds):
             explanation = Explanation(span.doc[slice(*text.restore(found.bounds))], *found[1:4])
             explanation.linked, explanation.rule = found.linked, found.rule
             explanations.append(explanation)
@@ -225,8 +218,8 @@ class ActorCriticResolver(CorefPipe):
         return not weights.contradiction(meta, self.model.attrs["config"])
 
     def _start_from(self, name: str, reuse: weights.Reuse) -> None:
-        knowledge = Knowledge.load(lm=self.lm) if reuse is weights.Reuse.ENCODER else None
-        self._load(storage.find_weights(name, self.component), knowledge, reuse=reuse)
+        lang = lang_class("en").load("en", lm=self.lm) if reuse is weights.Reuse.ENCODER else None
+        self._load(storage.find_weights(name, self.component), lang, reuse=reuse)
 
     def _start_anew(self, genres: Sequence[str], docs: Sequence[Doc]) -> None:
         settings, sample = (
@@ -242,7 +235,7 @@ class ActorCriticResolver(CorefPipe):
         else:
             encoder = EmbeddedEncoder(settings, Source(settings.encoder), int8=self._int8)
         self.model.attrs["network"] = Network(settings, genres, encoder).to(self._device).eval()
-        self._knowledge = Knowledge.load(lm=self.lm)
+        self._lang = lang_class("en").load("en", lm=self.lm)
         encoder.standardise(sample)
         if self._teacher:
             inherit_head(self.network, self._teacher, sample)
@@ -270,7 +263,7 @@ class ActorCriticResolver(CorefPipe):
         return loss
 
     def _learn_one(self, text: Text, gold: Gold) -> float:
-        inputs = self.network, self.knowledge, text
+        inputs = self.network, self.lang, text
         if not len(text):
             return 0.0
         if self._teacher:

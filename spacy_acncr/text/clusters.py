@@ -32,8 +32,8 @@ class _ClusterGroup(SpanGroup):
         super().__delitem__(index)  # type: ignore[misc]
 
 
-class Link(NamedTuple):
-    antecedent: Bounds
+class Antecedent(NamedTuple):
+    bounds: Bounds
     rule: str | None = None
     """The rule that made it, if the scores did not."""
 
@@ -47,7 +47,7 @@ class Speech(NamedTuple):
 class Prediction:
     clusters: list[list[Bounds]]
     scores: dict[Bounds, float]
-    links: dict[Bounds, Link] = field(default_factory=dict)
+    links: dict[Bounds, Antecedent] = field(default_factory=dict)
     quotes: list[Speech] = field(default_factory=list)
     parts: dict[Bounds, list[Bounds]] = field(default_factory=dict)
     """The antecedents of each mention that has several."""

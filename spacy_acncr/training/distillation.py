@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..lang.en.knowledge import Knowledge
-from ..lang.en.lexicon import PRONOUNS, THIRD_PERSON
+from ..lang.base import Lang
+from ..lang.traits import THIRD_PERSON
 from ..model.network import Detection, Network
 from ..model.policy import IMPOSSIBLE
 from ..text.text import Ints, Text
@@ -60,19 +60,19 @@ def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> N
 
 
 def distillation_loss(
-    student: Network, text: Text, teacher: Network, teachers_text: Text, knowledge: Knowledge
+    student: Network, text: Text, teacher: Network, teachers_text: Text, lang: Lang
 ) -> Tensor:
     """How far the student's span vectors, mention scores and antecedents are from the teacher's.
 
     The two texts have the same words; the student's may lack the parse or the speakers.
     """
     with torch.no_grad():
-        theirs = teacher.detect(teachers_text, knowledge)
-        links = _antecedent_odds(teacher, teachers_text, knowledge, theirs)
+        theirs = teacher.detect(teachers_text, lang)
+        links = _antecedent_odds(teacher, lang, theirs)
     # The last row and column of every table stand for a span that the teacher has not kept.
     rows = {(a, b): row for row, (a, b) in enumerate(theirs.bounds.tolist())}
     likely = [span for span, row in rows.items() if theirs.logits[row, 0] > 0]
-    own = student.detect(text, knowledge, likely, learning=True)
+    own = student.detect(text, lang, likely, learning=True)
     match = look_up(own.bounds, rows, -1)
     shared = np.flatnonzero(match >= 0).tolist()
     distance = own.vectors[shared] - theirs.vectors[match[shared]]
@@ -82,8 +82,8 @@ def distillation_loss(
     labelled = dict.fromkeys(theirs.singletons, -2) | rows
     for spans, logits in [*own.all_spans, (own.bounds, own.logits)]:
         loss = loss + detection_loss(logits, labels[look_up(spans, labelled, -1)])
-    entities, weights = _entities(links), student.tensor(_link_weights(text, own.bounds))
-    for ranking in student.rank(text, knowledge, own, None):
+    entities, weights = _entities(links), student.tensor(_link_weights(text, lang, own.bounds))
+    for ranking in student.rank(own, lang, None):
         anaphors = match[ranking.rows]
         pool, best = (np.where(found >= 0, match[found], -1) for found, _ in ranking.stages())
         coarse, fine = (nn.functional.pad(s, (1, 0)).log_softmax(1) for _, s in ranking.stages())
@@ -94,12 +94,10 @@ def distillation_loss(
     return loss
 
 
-def _antecedent_odds(
-    network: Network, text: Text, knowledge: Knowledge, found: Detection
-) -> Tensor:
+def _antecedent_odds(network: Network, lang: Lang, found: Detection) -> Tensor:
     """[mentions + 1, mentions + 1]: the probability of each antecedent for each mention."""
     odds = found.logits.new_zeros(len(found.bounds) + 1, len(found.bounds) + 1)
-    for ranking in network.rank(text, knowledge, found, None):
+    for ranking in network.rank(found, lang, None):
         shares = nn.functional.pad(ranking.scores, (1, 0)).softmax(1)[:, 1:]
         odds[ranking.rows[:, None], ranking.candidates] = shares
     return odds
@@ -113,9 +111,9 @@ def _entities(odds: Tensor) -> Ints:
     return entities
 
 
-def _link_weights(text: Text, bounds: Ints) -> NDArray[np.float32]:
+def _link_weights(text: Text, lang: Lang, bounds: Ints) -> NDArray[np.float32]:
     pronouns = [
-        end - start == 1 and PRONOUNS.get(text.lower[start]) in THIRD_PERSON
+        end - start == 1 and lang.pronouns.get(text.lower[start]) in THIRD_PERSON
         for start, end in bounds.tolist()
     ]
     return np.where(pronouns, _PRONOUN_WEIGHT, 1).astype(np.float32)

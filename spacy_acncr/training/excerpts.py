@@ -12,7 +12,7 @@ from itertools import accumulate
 import numpy as np
 from spacy.tokens import Doc, Span, SpanGroup
 
-from ..lang.en.lexicon import PRONOUNS
+from ..lang import lang_class
 from ..text.clusters import read_clusters, write_clusters
 from ..text.reading import read_text
 from ..text.text import SPEAKERS_KEY, Bounds
@@ -89,14 +89,14 @@ def excerpts(doc: Doc, share: float, draw: random.Random) -> Iterator[Doc]:
     """Runs of one to five sentences, up to `share` of the tokens; first those with pronouns."""
     text = read_text(doc, markup=False)
     starts = [*text.source[np.flatnonzero(np.diff(text.segments, prepend=-1))].tolist(), len(doc)]
-    runs, sentence = [], 0
+    runs, sentence, pronouns = [], 0, lang_class(doc.lang_).pronouns
     while sentence < len(starts) - 1:
         following = min(sentence + draw.choice(_SENTENCES), len(starts) - 1)
         runs.append(doc[starts[sentence] : starts[following]])
         sentence = following
 
     def worth(run: Span) -> float:
-        classes = {PRONOUNS.get(token.lower_) for token in run} - {None, "this", "these"}
+        classes = {pronouns.get(token.lower_) for token in run} - {None, "this", "these"}
         return min(len(classes), 2) + 1.5 * draw.random()
 
     room = share * len(doc)

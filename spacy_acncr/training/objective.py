@@ -13,11 +13,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..lang.en.knowledge import Knowledge
-from ..lang.en.rules.discourse import Discourse
-from ..linking.actor import policy_loss
-from ..linking.constraints import Constraints
-from ..linking.observation import environment, link_rules, non_crossing
+from ..lang.base import Lang
+from ..lang.constraints import Constraints
+from ..linking.observation import environment, non_crossing
 from ..model.encoder.embedded import EmbeddedEncoder
 from ..model.encoder.int8 import Int8Layers
 from ..model.network import Detection, Network, Ranking
@@ -27,6 +25,7 @@ from ..text.text import Bounds, Ints, Text
 from .distillation import distillation_loss
 from .gold import Gold, look_up
 from .losses import antecedent_loss, detection_loss, preference_loss
+from .reinforcement import policy_loss
 
 # How often an input is hidden, so that the model also works for users who lack it.
 HIDE_PARSE, HIDE_SPEAKERS, HIDE_GENRE = 0.12, 0.1, 0.7
@@ -35,7 +34,7 @@ _TYPE_WEIGHT = 0.3
 
 def learn_from_gold(
     network: Network,
-    knowledge: Knowledge,
+    lang: Lang,
     text: Text,
     gold: Gold,
     objective: Objective,
@@ -48,7 +47,7 @@ def learn_from_gold(
             _backward(
                 _loss(
                     network,
-                    knowledge,
+                    lang,
                     _hidden(part),
                     gold.part(*bounds),
                     objective,
@@ -61,14 +60,14 @@ def learn_from_gold(
 
 
 def learn_from_teacher(
-    network: Network, knowledge: Knowledge, text: Text, teacher: Network, objective: Objective
+    network: Network, lang: Lang, text: Text, teacher: Network, objective: Objective
 ) -> float:
     """The same, with whatever the teacher makes of the text in place of gold labels."""
     if objective.cache and isinstance(teacher.encoder, EmbeddedEncoder):
         teacher.encoder.use_cache(Path(objective.cache), tuning=False)
     with _training(network, objective):
         return sum(
-            _backward(distillation_loss(network, _hidden(part), teacher, part, knowledge))
+            _backward(distillation_loss(network, _hidden(part), teacher, part, lang))
             for _, part in _sections(text, objective.max_tokens)
         )
 
@@ -126,7 +125,7 @@ def _sections(text: Text, max_tokens: int) -> Iterator[tuple[Bounds, Text]]:
 
 def _loss(
     network: Network,
-    knowledge: Knowledge,
+    lang: Lang,
     text: Text,
     gold: Gold,
     objective: Objective,
@@ -137,15 +136,15 @@ def _loss(
     learning = objective.train_scorer
     with torch.set_grad_enabled(learning):
         required = list(gold.clusters) if gold.partial else ()
-        detection = network.detect(text, knowledge, required, learning=learning)
-        rankings = list(network.rank(text, knowledge, detection, genre))
+        detection = network.detect(text, lang, required, learning=learning)
+        rankings = list(network.rank(detection, lang, genre))
     unmarked = -1 if gold.partial else 0
     labels = dict.fromkeys(gold.masked, -1) | gold.clusters
     clusters = look_up(detection.bounds, labels, unmarked)
     if gold.decided and learning:
-        return _decision_loss(network, text, detection, rankings, clusters, gold)
+        return _decision_loss(network, lang, detection, rankings, clusters, gold)
     if gold.partial:
-        _use_own_boundaries(text, detection, clusters)
+        _use_own_boundaries(lang, detection, clusters)
 
     loss = detection.vectors.new_zeros(())
     if objective.train_scorer:
@@ -157,11 +156,11 @@ def _loss(
             loss = loss + objective.detection_weight * _detection_loss(network, detection, gold)
     if linker != "best" and not gold.partial:
         allowed = non_crossing(detection) & (clusters >= 0)
-        rules = link_rules(Discourse(text, knowledge.lexicon, constraints), detection, allowed)
+        discourse = lang.discourse(detection.text, constraints)
         loss = loss + policy_loss(
             network.policy,
             detection.vectors.detach(),
-            environment(network.settings, rules, detection, rankings, allowed),
+            environment(network.settings, discourse, detection, rankings, allowed),
             clusters.tolist(),
             objective,
             supervised=linker == "supervised",
@@ -169,23 +168,23 @@ def _loss(
     return loss
 
 
-def _joined(text: Text, detection: Detection) -> NDArray[np.bool_]:
+def _joined(lang: Lang, detection: Detection) -> NDArray[np.bool_]:
     """Whether each span has a conjunction, which makes it another entity than its head."""
-    conjunctions = np.cumsum([0, *(word in ("and", "or") for word in text.lower)])
+    conjunctions = np.cumsum([0, *(word in lang.conjunctions for word in detection.text.lower)])
     return conjunctions[detection.bounds[:, 1]] > conjunctions[detection.bounds[:, 0]]
 
 
 def _decision_loss(
     network: Network,
-    text: Text,
+    lang: Lang,
     detection: Detection,
     rankings: list[Ranking],
     clusters: Ints,
     gold: Gold,
 ) -> Tensor:
     """Any span with the head of a marked antecedent is right, and any other noun phrase wrong."""
-    heads = detection.table.heads
-    phrases = (2 * heads + _joined(text, detection)).tolist()
+    text, heads = detection.text, detection.table.heads
+    phrases = (2 * heads + _joined(lang, detection)).tolist()
     marked = {phrase: n for phrase, n in zip(phrases, clusters.tolist(), strict=True) if n > 0}
     entities = np.array([marked.get(phrase, 0) for phrase in phrases])
     nouns = np.array([not text.doc[head].tag_.startswith("VB") for head in heads.tolist()])
@@ -203,14 +202,14 @@ def _decision_loss(
     return loss
 
 
-def _use_own_boundaries(text: Text, detection: Detection, clusters: Ints) -> None:
+def _use_own_boundaries(lang: Lang, detection: Detection, clusters: Ints) -> None:
     """Move each label from an unlikely span to the likeliest one with the same head.
 
     Corpora differ in what a phrase takes in, and one that marks only some mentions is not
     the one to teach that.
     """
     heads, logits = detection.table.heads, detection.logits[:, 1].detach().cpu().numpy()
-    joined = _joined(text, detection)
+    joined = _joined(lang, detection)
     for row in np.flatnonzero((clusters > 0) & (logits < 0)):
         free = (heads == heads[row]) & (joined == joined[row]) & (clusters < 0)
         best = np.where(free, logits, -np.inf).argmax()

@@ -10,11 +10,10 @@ from collections.abc import Mapping
 from ..model.settings import Objective
 
 
-def goodness(mention: int, antecedent: int, members: list[int], gold: list[int]) -> float:
-    """How right a link is, from 0 to 1: half for the antecedent, half for its cluster."""
+def goodness(mention: int, antecedent: int, recent: list[int], gold: list[int]) -> float:
+    """How right a link is, from 0 to 1: half for the antecedent, half for its entity of late."""
     if not gold[mention]:
         return 0.0
-    recent = members[-8:]
     share = sum(gold[member] == gold[mention] for member in recent) / len(recent)
     return (share + (gold[antecedent] == gold[mention])) / 2
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from spacy.tokens import Doc, Span, SpanGroup
 
 from ..text.clusters import Confidences
-from .entities import Entity
+from .names import Names
 from .prose import Prose
 from .referent import Referent
 
@@ -39,8 +39,8 @@ class Cluster:
         return Referent(self.number, self._reading.prose, self.mentions, self.scores)
 
     @cached_property
-    def _entity(self) -> Entity:
-        return Entity(self._referent, self._group.attrs.get("type", ""))
+    def _names(self) -> Names:
+        return Names(self._referent, self._group.attrs.get("type", ""))
 
     @property
     def mentions(self) -> list[Span]:
@@ -68,22 +68,22 @@ class Cluster:
     @property
     def name(self) -> str | None:
         """The fullest name, without role, title, article or markup."""
-        return self._entity.name
+        return self._names.name
 
     @property
     def aliases(self) -> list[str]:
         """The other names, commonest first."""
-        return list(self._entity.aliases)
+        return list(self._names.aliases)
 
     @property
     def label(self) -> str:
         """From `doc.ents`, or else from the model's own types; "" if unknown."""
-        return self._entity.label
+        return self._names.label
 
     @property
     def kb_id(self) -> str:
         """From an entity linker in the pipeline; "" if there is none."""
-        return self._entity.kb_id
+        return self._names.kb_id
 
     def __len__(self) -> int:
         return len(self._group)

@@ -70,7 +70,7 @@ class Coref:
     @cached_property
     def _named(self) -> dict[int, Cluster]:
         """By each word of each name."""
-        return {token.i: c for c in self.clusters for name in c._entity.spans for token in name}
+        return {token.i: c for c in self.clusters for name in c._names.spans for token in name}
 
     def cluster_named(self, span: Span) -> Cluster | None:
         """The cluster that this span names, even inside a longer mention."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
-from ..lang.en.knowledge import bundled_lexicon
+from ..lang.en.lexicon import bundled_lexicon
 from ..lang.en.transcripts import find_turns
 from ..text.layout import lay_out
 from ..text.markup import Markup, Offsets, read_markup

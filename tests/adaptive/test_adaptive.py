@@ -12,22 +12,24 @@ from spacy_acncr.adaptive.cluster_pairs import ClusterPairs
 from spacy_acncr.adaptive.links import possible_links
 from spacy_acncr.adaptive.mentions import find_mentions
 from spacy_acncr.adaptive.phrases import describe
-from spacy_acncr.lang.en.knowledge import Knowledge
-from spacy_acncr.lang.en.lexicon import Gender
+from spacy_acncr.lang.base import LinkRules
+from spacy_acncr.lang.en.english import English
 from spacy_acncr.lang.en.mining import Miner
+from spacy_acncr.lang.traits import Gender
 from spacy_acncr.text.clusters import read_clusters
+from spacy_acncr.text.entities import Entities
 from spacy_acncr.text.reading import read_text
 
-KNOWLEDGE = Knowledge.load()
+ENGLISH = English.load()
 
 
 def phrases_of(text):
-    return [describe(text, *mention, KNOWLEDGE.lexicon) for mention in find_mentions(text).items()]
+    return [describe(text, *mention, ENGLISH.lexicon) for mention in find_mentions(text).items()]
 
 
 def start(doc):
     text = read_text(doc)
-    return ClusterPairs(text, phrases_of(text), KNOWLEDGE)
+    return ClusterPairs(Entities(find_mentions(text)), text, phrases_of(text), ENGLISH)
 
 
 def test_mention_detection(parser):
@@ -68,7 +70,7 @@ def test_each_sieve(parser, first_sieve, text):
     doc = marked(parser, text)
     phrases = phrases_of(read_text(doc))
     earlier, later = map([(p.start, p.end) for p in phrases].index, read_clusters(doc)[0])
-    lexicon = replace(KNOWLEDGE.lexicon, aliases={"istanbul": ["constantinople"]})
+    lexicon = replace(ENGLISH.lexicon, aliases={"istanbul": ["constantinople"]})
     links = list(possible_links(read_text(doc), phrases, lexicon))[later]
     fired = [sieve for link in links if link.antecedent == earlier for sieve in link.sieves]
     assert next(iter(fired), None) == first_sieve
@@ -90,13 +92,14 @@ def test_the_heap_gives_what_algorithm_1_gives(parser, random, threshold):
         if measure(plain, best) <= threshold:
             break
         plain.join(best)
-    clustering.cluster(fast, lambda pair: measure(fast, pair), threshold)
-    assert fast.members == plain.members
+    clustering.cluster(fast, lambda pair: measure(fast, pair), threshold, LinkRules(fast.entities))
+    assert list(fast.entities) == list(plain.entities)
 
 
 def test_goodness(parser):
     clusters = start(parser(STORY))
-    clusters.members = {0: [0, 1, 2], 3: [3, 4]}
+    for pair in ((0, 1), (0, 2), (3, 4)):
+        clusters.entities.merge(*pair)
     assert clustering.goodness(clusters, (0, 3), [1, 1, 0, 1, 0]) == 2 / 6
 
 
@@ -112,9 +115,12 @@ def test_the_perceptron_learns_a_clustering_and_a_threshold(parser):
     weights, clusters = perceptron.averaged(), start(doc)
     threshold = weights.get(clustering.THRESHOLD, 0)
     clustering.cluster(
-        clusters, lambda p: clustering.score(weights, clusters.features(p)), threshold
+        clusters,
+        lambda p: clustering.score(weights, clusters.features(p)),
+        threshold,
+        LinkRules(clusters.entities),
     )
-    found = [[spans[i] for i in c] for c in clusters.members.values() if len(c) > 1]
+    found = [[spans[i] for i in c] for c in clusters.entities if len(c) > 1]
     assert found == read_clusters(doc)
 
 

@@ -4,11 +4,11 @@ import pytest
 
 from spacy_acncr.lang.en.agreement import PRONOUN_TRAITS, agrees, is_pleonastic, traits_of
 from spacy_acncr.lang.en.contexts import pronoun_context
-from spacy_acncr.lang.en.knowledge import Knowledge
+from spacy_acncr.lang.en.english import English
 from spacy_acncr.lang.en.neutral import NeutralPronouns, fit
 from spacy_acncr.text.reading import read_text
 
-KNOWLEDGE = Knowledge.load()
+ENGLISH = English.load()
 
 
 def find(doc, word):
@@ -16,7 +16,7 @@ def find(doc, word):
 
 
 def neutral(doc, word):
-    return NeutralPronouns(read_text(doc), KNOWLEDGE.lexicon, KNOWLEDGE.lm).at(find(doc, word).i)
+    return NeutralPronouns(read_text(doc), ENGLISH.lexicon, ENGLISH.lm).at(find(doc, word).i)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def neutral(doc, word):
 )
 def test_agreement(parser, phrase, pronouns):
     head = parser(f"Then they thought about {phrase}.")[-2]
-    traits = traits_of(head, KNOWLEDGE.lexicon)
+    traits = traits_of(head, ENGLISH.lexicon)
     names = ("i", "we", "you", "he", "she", "it", "they")
     assert {name for name in names if agrees(PRONOUN_TRAITS[name], traits, head)} == pronouns
 
@@ -91,7 +91,7 @@ def test_the_contexts_of_table_1(parser, sentence, context):
 )
 def test_the_right_noun_ranks_first_in_the_papers_figures(parser, sentence, nouns):
     context = next(filter(None, map(pronoun_context, parser(sentence))))
-    best = max(parser.make_doc(nouns), key=lambda noun: fit(KNOWLEDGE.lm, noun, context))
+    best = max(parser.make_doc(nouns), key=lambda noun: fit(ENGLISH.lm, noun, context))
     assert best.i == 0
 
 

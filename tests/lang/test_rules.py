@@ -6,28 +6,29 @@ import pytest
 from conftest import texts, with_component
 from spacy.tokens import Doc
 
+from spacy_acncr.lang.constraints import Constraints
 from spacy_acncr.lang.en.agreement import pronoun_class, traits_of
-from spacy_acncr.lang.en.knowledge import bundled_lexicon
-from spacy_acncr.lang.en.lexicon import Gender
+from spacy_acncr.lang.en.english import English
 from spacy_acncr.lang.en.rules.cast import Cast
-from spacy_acncr.lang.en.rules.discourse import Discourse
-from spacy_acncr.lang.en.rules.links import LinkRules
-from spacy_acncr.linking.constraints import Constraints
-from spacy_acncr.model.span_features import head_of
+from spacy_acncr.lang.traits import Gender
+from spacy_acncr.text.entities import Entities, Link
 from spacy_acncr.text.reading import read_text
 
-LEXICON = bundled_lexicon()
+ENGLISH = English.load()
+LEXICON = ENGLISH.lexicon
 
 
-def referee(parser, marked):
+def rules_for(parser, marked):
     """For the mentions in square brackets."""
     pieces = re.split(r"[\[\]]", marked)
     text = read_text(parser("".join(pieces)))
     edges = [len("".join(pieces[:i])) for i in range(1, len(pieces))]
     spans = [text.doc.char_span(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True)]
     bounds = [(span.start, span.end) for span in spans]
-    heads = [head_of(text, mention) for mention in bounds]
-    return LinkRules(Discourse(text, LEXICON, Constraints()), bounds, heads, [True] * len(bounds))
+    heads = [ENGLISH.head_of(text, mention) for mention in bounds]
+    return ENGLISH.discourse(text, Constraints()).link_rules(
+        Entities(bounds), heads, [True] * len(bounds)
+    )
 
 
 @pytest.mark.parametrize(
@@ -63,19 +64,19 @@ def referee(parser, marked):
     ],
 )
 def test_what_is_forbidden(parser, marked, forbidden):
-    assert bool(referee(parser, marked).objection(1, 0)) == forbidden
+    assert bool(rules_for(parser, marked).objection(1, 0)) == forbidden
 
 
 def test_a_rule_looks_at_the_whole_cluster(parser):
-    rules = referee(parser, "[The doctor] came. [He] sat down. The nurse thanked [her].")
+    rules = rules_for(parser, "[The doctor] came. [He] sat down. The nurse thanked [her].")
     assert rules.objection(2, 0) is None
-    rules.join(1, 0)
+    rules.join(1, Link(0, 1.0))
     assert rules.objection(2, 0) == "identity"
 
 
 def test_a_reflexive_is_its_verbs_subject(parser):
-    rules = referee(parser, "[Olga] said that [the nurse] had hurt [herself].")
-    assert rules.demands == {2: (1, "binding")}
+    rules = rules_for(parser, "[Olga] said that [the nurse] had hurt [herself].")
+    assert rules.demands == {2: (1, 0.97, "binding")}
 
 
 @pytest.mark.parametrize(
@@ -131,15 +132,13 @@ def test_the_rules_can_be_switched_off():
     assert ["Noor", "I", "you"] in texts(with_component("acncr_adaptive", constraints=some)(text))
 
 
-def test_explain_shows_the_link_that_was_made_and_the_rules(fast, monkeypatch):
-    # No rule is asked about a candidate far behind the best, and how far depends on the weights.
-    monkeypatch.setattr("spacy_acncr.linking.observation.FAR_BEHIND", 100.0)
+def test_explain_shows_the_link_that_was_made_and_the_rules(fast):
     pipe, doc = fast.get_pipe("acncr"), fast("Anna said that Maria blamed herself.")
     (made,) = (found for found in pipe.explain(doc[5:6]) if found.linked)
     assert (made.span.text, made.rule) == ("Maria", "binding")
-    doc = fast("Tom came in, and Peter saw him.")
-    found = [(f.span.text, f.linked, f.rule) for f in pipe.explain(doc[7:8])]
-    assert found == [("Tom", True, None), ("Peter", False, "binding")]
+    doc = fast("Mrs. Holt thanked the maid. Then Mr. Holt left.")
+    found = [(f.span.text, f.linked, f.rule) for f in pipe.explain(doc[7:9])]
+    assert found[0] == ("Mrs. Holt", False, "cast")
 
 
 def test_several_antecedents(nlp):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_acncr import make_conversation
-from spacy_acncr.lang.en.knowledge import bundled_lexicon
+from spacy_acncr.lang.en.lexicon import bundled_lexicon
 from spacy_acncr.lang.en.transcripts import find_turns
 from spacy_acncr.text.reading import read_text
 

@@ -9,14 +9,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_acncr.evaluation.metrics import compare, conll
-from spacy_acncr.linking.actor import decide, policy_loss
-from spacy_acncr.linking.environment import STATE_FEATURES, Candidate, Environment, Profile
-from spacy_acncr.model.policy import Player, Policy
+from spacy_acncr.lang.base import LinkRules
+from spacy_acncr.linking.actor import decide
+from spacy_acncr.linking.environment import Candidate, Environment, Profile
+from spacy_acncr.model.policy import STATE_FEATURES, Player, Policy
 from spacy_acncr.model.settings import Objective, Settings
+from spacy_acncr.text.entities import Entities
 from spacy_acncr.training.losses import antecedent_loss, preference_loss
+from spacy_acncr.training.reinforcement import policy_loss
 from spacy_acncr.training.rewards import MetricChange, link_reward
 
-SIZE = 40
+SIZE, STEPS = 40, 600
+
+
+def no_rules(size):
+    return LinkRules(Entities((i, i + 1) for i in range(size)))
 
 
 def document(rng):
@@ -28,14 +35,15 @@ def document(rng):
         earlier = [i - 1, i - 2, i - 3]
         gold[i] = next((gold[j] for j in earlier if names[j] == names[i]), gold[i])
         walks[i] = [Candidate(j, rng.gauss(0, 1)) for j in earlier]
-    return Environment(walks, [Profile(name=name) for name in names]), gold
+    return Environment(walks, [Profile(name=name) for name in names], no_rules(SIZE)), gold
 
 
 def accuracy(policy):
     rng, right = random.Random(1), []
     for _ in range(5):
         env, gold = document(rng)
-        links = decide(policy, torch.zeros(SIZE, 4), env, 0.5)
+        decide(policy, torch.zeros(SIZE, 4), env, 0.5)
+        links = env.entities.links
         for i, walk in env.walks.items():
             options = [c.antecedent for c in walk if gold[c.antecedent] == gold[i]]
             right.append(links[i].antecedent in options if i in links else not options)
@@ -52,14 +60,12 @@ def test_a_policy_is_learned_from_a_random_start(supervised, objective):
     policy = Policy(Settings(span_width=4, lstm_width=32, policy_prior=False))
     optimizer = torch.optim.Adam(policy.parameters(), lr=0.01)
     assert accuracy(policy) < 0.65
-    # How soon it gets there depends on rounding, and so on the machine.
-    for step in range(1, 2001):
+    for step in range(STEPS):
         optimizer.zero_grad()
+        optimizer.param_groups[0]["lr"] = 0.01 * min(1, 3 * (1 - step / STEPS))
         inputs = (torch.zeros(SIZE, 4), *document(random))
         policy_loss(policy, *inputs, objective, supervised=supervised).backward()
         optimizer.step()
-        if step % 20 == 0 and accuracy(policy) > 0.95:
-            break
     assert accuracy(policy) > 0.95
     assert bool(policy.critic.output.weight.any()) != supervised
 
@@ -102,8 +108,8 @@ def test_the_actor_in_numpy_equals_the_one_that_is_trained(steps, seed):
 
 def test_a_walk_by_cluster_meets_each_cluster_once_with_all_its_probability():
     walks = {3: [Candidate(2, 0.0), Candidate(1, 0.0), Candidate(0, 0.0)]}
-    env = Environment(walks, [Profile()] * 4, by_cluster=True)
-    env.link(1, Candidate(0, 9.0))
+    env = Environment(walks, [Profile()] * 4, no_rules(4), by_cluster=True)
+    env.link(1, Candidate(0, 9.0), 1.0)
     assert [(c.antecedent, c.probability) for c in env.options(3)] == [(2, 0.25), (1, 0.5)]
     assert len(env.states(3, env.options(3))[0]) == STATE_FEATURES
 
@@ -133,3 +139,17 @@ def test_a_preference_says_nothing_about_whether_to_link(shift):
     loss.backward()
     assert loss.item() == pytest.approx(math.log(1 + math.e), abs=1e-4)
     assert scores.grad.sign().tolist() == [[1, -1, 0], [0, 0, 0]]
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 7), st.integers(0, 7))))
+def test_the_store_of_entities_stays_a_partition(steps):
+    entities, labels = Entities((i, i + 1) for i in range(8)), list(range(8))
+    for step, (merges, a, b) in enumerate(steps, 8):
+        if merges:
+            entities.merge(a, b)
+            labels = [labels[a] if label == labels[b] else label for label in labels]
+        else:
+            entities.detach(a)
+            labels[a] = step
+    assert list(entities) == sorted([i for i in range(8) if labels[i] == n] for n in set(labels))
+    assert [entities.of(i) for i in range(8)] == [labels.index(label) for label in labels]

@@ -138,7 +138,7 @@ def test_no_tensor_is_made_on_the_default_device_or_in_float64(objective, tmp_pa
     pipe.network.spans.cheap_output.bias.data.zero_()  # so that the actor has candidates to walk
     with torch.device("meta"), NoDoubles():
         assert pipe.update(examples, sgd=make_muon(0.001))["acncr"] > 0
-        assert pipe.explain(nlp(STORY)[11:12]) is not None
+        assert {found.span.start < 11 for found in pipe.explain(nlp(STORY)[11:12])} == {True}
 
 
 def test_muon_stays_off_thincs_default_device(monkeypatch):

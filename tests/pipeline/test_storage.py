@@ -14,8 +14,8 @@ import spacy
 from conftest import ROOT, STORY, texts, with_component
 
 from spacy_acncr.files import replacing
+from spacy_acncr.lang.constraints import NO_CONSTRAINTS
 from spacy_acncr.lang.en.neutral import NeutralPronouns
-from spacy_acncr.linking.constraints import NO_CONSTRAINTS
 from spacy_acncr.storage import FORMAT_VERSION, PRETRAINED
 from spacy_acncr.text.reading import read_text
 
@@ -181,7 +181,7 @@ def test_a_users_language_model_is_used_and_saved(tmp_path):
     def fits(nlp):
         doc = nlp("A case came to the court. Its authority was clear.")
         pipe = nlp.get_pipe("acncr_adaptive")
-        its = NeutralPronouns(read_text(doc), pipe.knowledge.lexicon, pipe.knowledge.lm).at(7)
+        its = NeutralPronouns(read_text(doc), pipe.lang.lexicon, pipe.lang.lm).at(7)
         return its.compatibility([1]), its.compatibility([5])
 
     assert fits(with_component("acncr_adaptive")) == (0, 1)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy_acncr.training.augment import _STEREOTYPES
 
-from spacy_acncr.lang.en.knowledge import Knowledge
+from spacy_acncr.lang.en.english import English
 from spacy_acncr.training.excerpts import edited, excerpt, excerpts
 
 tokenize = spacy.blank("en").make_doc
@@ -19,7 +19,7 @@ tokenize = spacy.blank("en").make_doc
 @pytest.fixture(scope="module")
 def augmenter(parser):
     names = [marked(tokenize, "[Omar]1 said that [he]1 saw [Ines Dias]2 and [her]2 dog.")]
-    return Augmenter(names, parser, Knowledge.load().lexicon, seed=0)
+    return Augmenter(names, parser, English.load().lexicon, seed=0)
 
 
 def test_genders_are_swapped_with_their_names_and_nouns(augmenter):

@@ -1,28 +1,11 @@
 """Number, gender, animacy and person of a mention, and pleonastic "it"."""
 
-from enum import IntEnum
-from typing import NamedTuple
-
 from spacy.tokens import Token
 
+from ..traits import Gender, Kind, Number, Traits
 from . import lexicon as words
-from .lexicon import Gender, Lexicon, Number
+from .lexicon import Lexicon
 from .names import SURNAMES_TOO, split_name
-
-
-class Kind(IntEnum):
-    NOUN = 0
-    NAME = 1
-    PRONOUN = 2
-    OTHER = 3
-
-
-class Traits(NamedTuple):
-    kind: Kind
-    gender: Gender = Gender.UNKNOWN
-    number: Number = Number.UNKNOWN
-    person: int = 3
-
 
 PRONOUN_TRAITS = {
     "i": Traits(Kind.PRONOUN, Gender.PERSON, Number.SINGULAR, 1),

@@ -3,23 +3,11 @@
 import gzip
 import json
 from dataclasses import dataclass
-from enum import IntEnum
+from functools import cache
 
+from ...storage import PRETRAINED
 
-class Gender(IntEnum):
-    """Gender and animacy in one: PERSON is animate of either gender, NEUTER is inanimate."""
-
-    UNKNOWN = 0
-    MALE = 1
-    FEMALE = 2
-    NEUTER = 3
-    PERSON = 4
-
-
-class Number(IntEnum):
-    UNKNOWN = 0
-    SINGULAR = 1
-    PLURAL = 2
+BUNDLED, WORDS = PRETRAINED / "english", "words.json.gz"
 
 
 def _set(words: str) -> frozenset[str]:
@@ -37,8 +25,6 @@ _FORMS = {
     "this": "this that",
     "these": "these those",
 }
-THIRD_PERSON = ("he", "she", "it", "they")
-PRONOUN_CLASSES = tuple(_FORMS)
 PRONOUNS = {form: name for name, forms in _FORMS.items() for form in forms.split()}
 """From each form of a pronoun to the name of its class."""
 
@@ -90,3 +76,8 @@ class Lexicon:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Lexicon":
         return cls(**json.loads(gzip.decompress(data)))
+
+
+@cache
+def bundled_lexicon() -> Lexicon:
+    return Lexicon.from_bytes((BUNDLED / WORDS).read_bytes())

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 
 from spacy.tokens import Doc, Token
 
+from ..traits import Gender
 from .agreement import lemma, name_tokens
-from .lexicon import TITLES, Gender, Lexicon
+from .lexicon import TITLES, Lexicon
 
 _BOUND = {"his": "m", "himself": "m", "her": "f", "herself": "f", "its": "n", "itself": "n"}
 _SUBJECT = {"he": "m", "she": "f", "it": "n"}

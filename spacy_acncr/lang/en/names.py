@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from .lexicon import FEMALE_TITLES, MALE_TITLES, TITLES, Gender
+from ..traits import Gender
+from .lexicon import FEMALE_TITLES, MALE_TITLES, TITLES
 
 SURNAMES_TOO = frozenset("king duke lord prince pope".split())
 PARTICLES = frozenset("van von de da der den du bin bint ibn al el la le di del".split())

@@ -7,7 +7,8 @@ from functools import cached_property
 from spacy.tokens import Token
 
 from ...text.text import Text, strings
-from .agreement import PRONOUN_TRAITS, Kind, agrees, is_pleonastic, lemma, traits_of
+from ..traits import Kind
+from .agreement import PRONOUN_TRAITS, agrees, is_pleonastic, lemma, traits_of
 from .contexts import Context, pronoun_context
 from .lexicon import PRONOUNS, Lexicon
 from .lm import LanguageModel

@@ -5,7 +5,6 @@ from itertools import islice, takewhile
 from spacy.tokens import Span, Token
 
 from ...lang.en.agreement import is_pleonastic, lemma, pronoun_class
-from ...lang.en.knowledge import bundled_lexicon
 from ...lang.en.lexicon import (
     COLLECTIVES,
     FEMALE_NOUNS,
@@ -13,8 +12,9 @@ from ...lang.en.lexicon import (
     MALE_NOUNS,
     PERSON_NOUNS,
     POSTS,
-    Gender,
+    bundled_lexicon,
 )
+from ...lang.traits import Gender
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar

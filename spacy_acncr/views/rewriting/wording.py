@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from spacy.tokens import Token
 
-from ...lang.en.knowledge import bundled_lexicon
-from ...lang.en.lexicon import FUNCTION_WORDS, PERSON_NOUNS
+from ...lang.en.lexicon import FUNCTION_WORDS, PERSON_NOUNS, bundled_lexicon
 from ..prose import Prose
 from ..referent import Referent
 from . import grammar, guards

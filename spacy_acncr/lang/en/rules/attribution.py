@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ....text.text import Bounds, Text
+from ...traits import Gender
 from ..agreement import pronoun_class
-from ..lexicon import Gender
+from .by_head import EntitiesByHead
 from .cast import Cast
-from .clustering import Clustering
 from .utterances import Utterance, UtteranceFinder
 
 RULE = "quotations"
@@ -38,7 +38,7 @@ class Attribution:
         cast: Cast,
         finder: UtteranceFinder,
         utterances: Sequence[Utterance],
-        clusters: Clustering,
+        clusters: EntitiesByHead,
     ) -> None:
         self._text, self._cast, self._finder, self._clusters = text, cast, finder, clusters
         self._turns = [utterance for utterance in utterances if not utterance.depth]
@@ -163,8 +163,7 @@ class Attribution:
         clusters, own = self._clusters, self._speaker(turn)
         if own is None or self._speakers[turn] != (own, "verb") or not self._is_known(own):
             return
-        members = clusters.members[clusters.cluster[own]]
-        if len(members) > _FEW or not all(map(self._is_known, members)):
+        if clusters.size(own) > _FEW or not all(map(self._is_known, clusters.members(own))):
             return
         gender = self._finder.gender(clusters.heads[own])
         for due in filter(None, (self._called(turn, -1), self._speaker(turn, -2))):

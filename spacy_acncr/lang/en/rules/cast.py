@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ....text.text import Bounds, Text, strings
-from ..lexicon import FUNCTION_WORDS, Gender, Lexicon
+from ...traits import Gender
+from ..lexicon import FUNCTION_WORDS, Lexicon
 from ..names import (
     ALL_TITLES,
     PARTICLES,

@@ -1,20 +1,24 @@
 """What the rules know of one text: its people, and who speaks to whom."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from ....linking.constraints import Constraints
 from ....text.clusters import Prediction, Speech
+from ....text.entities import Entities
 from ....text.text import Bounds, Text, speaker_numbers
+from ...base import Discourse, Lang, LinkRules
+from ...constraints import Constraints
 from ..agreement import pronoun_class
 from ..lexicon import Lexicon
 from ..names import split_name
 from .attribution import Attribution
+from .by_head import EntitiesByHead
 from .cast import Cast, NameUse
-from .clustering import Clustering
+from .links import EnglishLinkRules
 from .split_antecedents import SplitAntecedents
 from .utterances import Utterance, UtteranceFinder
 
@@ -24,9 +28,9 @@ _LAST_NAMED = 0.6
 """The confidence that a name which fits several people means the one who was last named."""
 
 
-class Discourse:
-    def __init__(self, text: Text, lexicon: Lexicon, constraints: Constraints) -> None:
-        self.text, self.lexicon, self.constraints = text, lexicon, constraints
+class EnglishDiscourse(Discourse):
+    def __init__(self, text: Text, lang: Lang, lexicon: Lexicon, constraints: Constraints) -> None:
+        self.text, self.lang, self.lexicon, self.constraints = text, lang, lexicon, constraints
         self.cast = Cast(text, lexicon)
         self._finder = UtteranceFinder(text, lexicon, self.cast)
         self._speakers = int(text.speakers.max(initial=0))
@@ -89,10 +93,18 @@ class Discourse:
         certain = self.constraints.cast and len(naming.characters) == 1
         return ("cast", naming.characters[0]) if certain else None
 
-    def settle(self, prediction: Prediction, threshold: float, *, closed: bool) -> Prediction:
-        """Apply the rules that need the clusters. With `closed`, no mention is added."""
+    def link_rules(
+        self,
+        entities: Entities,
+        heads: Sequence[int],
+        likely: Sequence[bool],
+        threshold: float = 0.0,
+    ) -> LinkRules:
+        return EnglishLinkRules(self, entities, heads, likely, threshold)
+
+    def settle(self, entities: Entities, threshold: float, *, closed: bool) -> Prediction:
         text, cast = self.text, self.cast
-        clusters = Clustering(text, cast, prediction, closed=closed)
+        clusters = EntitiesByHead(entities, text, self.lang, cast, closed=closed)
         if self.constraints.cast and threshold < _LAST_NAMED:
             self._place_shared_names(clusters)
         speakers = Attribution(text, cast, self._finder, self.utterances, clusters).link(threshold)
@@ -103,11 +115,9 @@ class Discourse:
         )
         quotes = [Speech(q[:2], speakers.get(n)) for n, q in enumerate(text.quotations, 1)]
         voices = self._voices(clusters) if text.turns else {}
-        return replace(
-            clusters.prediction(), quotes=quotes, parts=parts, voices=voices, types=prediction.types
-        )
+        return replace(entities.prediction(), quotes=quotes, parts=parts, voices=voices)
 
-    def _place_shared_names(self, clusters: Clustering) -> None:
+    def _place_shared_names(self, clusters: EntitiesByHead) -> None:
         """A name that fits several people, and that the linker gave to none, is the last named."""
         last: dict[int, Bounds] = {}
         names = [
@@ -115,19 +125,19 @@ class Discourse:
             for mention, head in sorted(clusters.heads.items())
             if (naming := self.cast.at.get(head)) and "and" not in self.text.lower[slice(*mention)]
         ]
-        placed = {clusters.cluster[mention] for mention, people in names if len(people) == 1}
+        placed = {clusters.of(mention) for mention, people in names if len(people) == 1}
         for mention, people in names:
             if len(people) == 1:
                 last[people[0]] = mention
-            elif clusters.cluster[mention] not in placed:
+            elif clusters.of(mention) not in placed:
                 known = [last[person] for person in people if person in last]
                 # In a short text, both were named just now.
                 sentences = sorted(int(self.text.segments[start]) for start, _ in known)
                 if known and sentences[-2:-1] != sentences[-1:]:
                     clusters.merge(mention, max(known), "cast", _LAST_NAMED)
-                    placed.add(clusters.cluster[mention])
+                    placed.add(clusters.of(mention))
 
-    def _voices(self, clusters: Clustering) -> dict[int, Bounds]:
+    def _voices(self, clusters: EntitiesByHead) -> dict[int, Bounds]:
         """A mention of each speaker of a transcript who has one."""
         found: dict[int, Bounds] = {}
         for mention, head in sorted(clusters.heads.items()):

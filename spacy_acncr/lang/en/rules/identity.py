@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from spacy.tokens import Span
 
+from ...traits import Gender, Kind, Number, Traits
 from .. import lexicon
-from ..agreement import Kind, Traits, lemma, name_tokens
-from ..lexicon import Gender, Number
+from ..agreement import lemma, name_tokens
 from ..names import (
     SURNAMES_TOO,
     gender_of,

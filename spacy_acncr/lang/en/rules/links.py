@@ -1,14 +1,18 @@
 """What the rules say of each link, while a resolver makes them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from ....text.text import Bounds
+from ....text.entities import Entities, Link
+from ...base import LinkRules
 from ..agreement import PRONOUN_TRAITS, agrees, is_surely_empty, pronoun_class, traits_of
 from .binding import is_reflexive, owned_by, subject_over
-from .discourse import Discourse
 from .identity import UNKNOWN, Identity, clashes, identify
+
+if TYPE_CHECKING:
+    from .discourse import EnglishDiscourse
 
 CONFIDENCE = 0.97
 """Of a link that a rule demands."""
@@ -19,53 +23,43 @@ _PERSONS = {"i": 1, "you": 2, "he": 3, "she": 3, "it": 3, "we": 4, "they": 3}
 class _Facts:
     """What is known of a cluster."""
 
-    size: int = 1
     identities: Counter[Identity] = field(default_factory=Counter)
     roles: dict[tuple[str, Hashable], int] = field(default_factory=dict)
     """By rule and by scope, such as a clause or a turn: two clusters that differ in one are two."""
 
 
-class LinkRules:
-    """Mentions are numbered in text order. Only `likely` ones are ever linked by demand."""
-
+class EnglishLinkRules(LinkRules):
     def __init__(
         self,
-        discourse: Discourse,
-        bounds: Sequence[Bounds],
+        discourse: "EnglishDiscourse",
+        entities: Entities,
         heads: Sequence[int],
         likely: Sequence[bool],
+        threshold: float,
     ) -> None:
-        self._discourse, self._text, self._constraints = (
-            discourse,
-            discourse.text,
-            discourse.constraints,
-        )
-        self._bounds, self._heads = bounds, heads
-        self._first = list(range(len(bounds)))
+        super().__init__(entities)
+        self._discourse, self._text = discourse, discourse.text
+        self._constraints, self._bounds, self._heads = discourse.constraints, entities.bounds, heads
         self._facts: dict[int, _Facts] = {}
         self._objects: dict[int, list[int]] = defaultdict(list)
-        self.demands: dict[int, tuple[int, str]] = {}
-        """The antecedent that a mention must take, and the rule that says so."""
-        self.owners: dict[int, int] = {}
-        """The possessive pronoun of each mention that has one."""
-        self.confidence = CONFIDENCE
         self._participants = [
             self._participant(m) if sure else None for m, sure in enumerate(likely)
         ]
+        wanted: dict[int, Link] = {}
         last: dict[tuple[str, int], int] = {}
         for mention, participant in enumerate(self._participants):
             if participant is not None:
                 if participant in last:
-                    self.demands[mention] = last[participant], participant[0]
+                    wanted[mention] = Link(last[participant], CONFIDENCE, participant[0])
                 last[participant] = mention
         if self._constraints.binding and self._text.parsed:
-            self._bind(likely)
-        # Joined now, a name's later mentions already keep their verbs' subjects out of its cluster.
-        for mention, (antecedent, rule) in list(self.demands.items()):
-            if rule == "cast" and self.objection(mention, antecedent) == "binding":
-                del self.demands[mention]  # Brandt married Tomas Brandt
-            else:
-                self.join(mention, antecedent)
+            self._bind(likely, wanted)
+        # Joined now, a name's later mentions already keep their verbs' subjects out of its entity.
+        for mention, link in wanted.items() if threshold < CONFIDENCE else ():
+            # "Brandt married Tomas Brandt"
+            if link.rule != "cast" or self.objection(mention, link.antecedent) != "binding":
+                self.demands[mention] = link
+                self.join(mention, link)
 
     def _pronoun(self, mention: int) -> str | None:
         start, end = self._bounds[mention]
@@ -94,7 +88,7 @@ class LinkRules:
             return None  # a blue Marilyn
         return self._discourse.participant_of_name(naming)
 
-    def _bind(self, likely: Sequence[bool]) -> None:
+    def _bind(self, likely: Sequence[bool], wanted: dict[int, Link]) -> None:
         doc, by_head = self._text.doc, defaultdict(list)
         for mention, head in enumerate(self._heads):
             by_head[head].append(mention)
@@ -116,18 +110,15 @@ class LinkRules:
                     joined = self._is_joined(other)
                     fits = own == "they" if joined else agrees(PRONOUN_TRAITS[own], traits, subject)
                     if fits and likely[other] and self._bounds[other][1] <= head:
-                        self.demands.setdefault(mentions[-1], (other, "binding"))
-
-    def _root(self, mention: int) -> int:
-        while self._first[mention] != mention:
-            mention = self._first[mention]
-        return mention
+                        wanted.setdefault(mentions[-1], Link(other, CONFIDENCE, "binding"))
 
     def _of(self, mention: int) -> _Facts:
-        root = self._root(mention)
-        if root not in self._facts:
-            self._facts[root] = self._describe(root)
-        return self._facts[root]
+        if (entity := self.entities.of(mention)) not in self._facts:
+            self._facts[entity] = self._describe(entity)
+        return self._facts[entity]
+
+    def _by_size(self, *mentions: int) -> Iterator[_Facts]:
+        return map(self._of, sorted(mentions, key=lambda m: len(self.entities.members(m))))
 
     def _describe(self, mention: int) -> _Facts:
         text, discourse, head, facts = self._text, self._discourse, self._heads[mention], _Facts()
@@ -151,8 +142,7 @@ class LinkRules:
         return facts
 
     def objection(self, mention: int, antecedent: int) -> str | None:
-        """The rule that forbids joining the clusters of these two, if there is one."""
-        if self._root(mention) == self._root(antecedent):
+        if self.entities.together(mention, antecedent):
             return None
         text, own, other = self._text, self._heads[mention], self._heads[antecedent]
         # A quoted "I" gets its person afterwards, so nobody else may be reached through it.
@@ -163,18 +153,16 @@ class LinkRules:
         in_other_row = 0 != text.rows[own] != text.rows[other] != 0
         if in_other_row and self._constraints.binding and self._pronoun(mention):
             return "binding"
-        small, large = sorted((self._of(mention), self._of(antecedent)), key=lambda f: f.size)
+        small, large = self._by_size(mention, antecedent)
         for scope, role in small.roles.items():
             if large.roles.get(scope, role) != role:
                 return scope[0]
         return "identity" if any(clashes(i, large.identities) for i in small.identities) else None
 
-    def join(self, mention: int, antecedent: int) -> None:
-        if self._root(mention) == self._root(antecedent):
-            return
-        small, large = sorted((mention, antecedent), key=lambda m: self._of(m).size)
-        facts, added = self._of(large), self._facts.pop(self._root(small))
-        self._first[self._root(small)] = self._root(large)
-        facts.size += added.size
-        facts.identities.update(added.identities)
-        facts.roles |= added.roles
+    def join(self, mention: int, link: Link) -> None:
+        added, facts = self._by_size(mention, link.antecedent)
+        if added is not facts:
+            facts.identities.update(added.identities)
+            facts.roles |= added.roles
+        super().join(mention, link)
+        self._facts[self.entities.of(mention)] = facts

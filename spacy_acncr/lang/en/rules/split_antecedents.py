@@ -6,10 +6,11 @@ import numpy as np
 from spacy.tokens import Token
 
 from ....text.text import Bounds, Text
-from ..agreement import Kind, Traits, pronoun_class, traits_of
-from ..lexicon import PRONOUNS, Gender, Lexicon, Number
+from ...traits import Gender, Kind, Number, Traits
+from ..agreement import pronoun_class, traits_of
+from ..lexicon import PRONOUNS, Lexicon
+from .by_head import EntitiesByHead
 from .cast import Cast
-from .clustering import Clustering
 
 _SUBJECTS = ("nsubj", "nsubjpass")
 _MUTUAL = frozenset("marry married meet join merge divorce date partner team wed befriend".split())
@@ -20,7 +21,7 @@ _LONGEST = 80
 class SplitAntecedents:
     """Only a subject and an object of one verb, just before, with no plural that could be meant."""
 
-    def __init__(self, text: Text, lexicon: Lexicon, cast: Cast, clusters: Clustering) -> None:
+    def __init__(self, text: Text, lexicon: Lexicon, cast: Cast, clusters: EntitiesByHead) -> None:
         self._text, self._lexicon, self._cast, self._clusters = text, lexicon, cast, clusters
 
     def find(self) -> dict[Bounds, list[Bounds]]:
@@ -42,26 +43,26 @@ class SplitAntecedents:
             for later in plurals[place + 1 : place + 20]:
                 mention = later, later + 1
                 near = text.segments[later] - text.segments[chain[-1][0]] <= 1
-                if not (near and mention in clusters.cluster and clusters.together(mention, own)):
+                if not (near and mention in clusters.heads and clusters.together(mention, own)):
                     break
                 chain.append(mention)
             clusters.detach(own)
             for mention in chain[1:]:
-                clusters.move(mention, own, "parts", clusters.score(mention))
+                clusters.move(mention, own, "parts", clusters.confidence(mention))
             found |= dict.fromkeys(chain, sorted(parts))
         return found
 
     def _is_free(self, own: Bounds, parts: list[Bounds], *, mutual: bool) -> bool:
         """Whether the linker has no better antecedent than the pair."""
         clusters = self._clusters
-        if not any(mention < own for mention in clusters.members[clusters.cluster[own]]):
+        if not any(mention < own for mention in clusters.members(own)):
             return True
         if any(clusters.together(own, part) for part in parts):
             # A singular "they" is for a person of no known gender, or a group.
             part = next(part for part in parts if clusters.together(own, part))
             gendered = self._traits(clusters.heads[part]).gender in (Gender.MALE, Gender.FEMALE)
             return mutual or gendered or self._text.lower[own[0]] == "they"
-        return mutual or clusters.score(own) < 0.5
+        return mutual or clusters.confidence(own) < 0.5
 
     def _traits(self, head: int) -> Traits:
         return traits_of(self._text.doc[head], self._lexicon)

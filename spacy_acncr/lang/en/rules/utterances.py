@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ....text.quotations import Quotation
 from ....text.text import Text
-from ..agreement import Kind, pronoun_class, traits_of
-from ..lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, Gender, Lexicon
+from ...traits import Gender, Kind
+from ..agreement import pronoun_class, traits_of
+from ..lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, Lexicon
 from ..speech import SPEECH_VERBS
 from .cast import Cast
 

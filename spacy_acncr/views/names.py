@@ -23,7 +23,7 @@ _NO_NAMES = frozenset("DATE TIME PERCENT MONEY QUANTITY ORDINAL CARDINAL".split(
 _ROLES = frozenset("ceo cfo cto chair chairman chairwoman director executive manager coach".split())
 
 
-class Entity:
+class Names:
     def __init__(self, referent: Referent, kind: str) -> None:
         self._referent, self._kind = referent, kind
 
