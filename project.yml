@@ -42,7 +42,7 @@ assets:
 
 workflows:
   train: [fetch, convert, train-supervised, train-actor-critic, evaluate]
-  bundled: [fetch, convert, convert-extra, train-mixed, export-base, export-fast, export-adaptive]
+  bundled: [fetch, convert, convert-extra, train-mixed, teach-syntax, export-neural, export-adaptive]
 
 # In a list, weasel joins an item that ends in a variable to a next one that starts with one.
 commands:
@@ -185,27 +185,36 @@ commands:
     outputs:
       - "spacy_acncr/pretrained/en-base"
 
-  - name: export-base
-    help: "Replace the bundled en-base and en-large weights by the results of train-mixed, calibrated on vars.dev"
+  - name: teach-syntax
+    help: "Have en_core_web_trf label two million tokens, and teach the syntax heads of the results of train-mixed"
     script:
-      - "python scripts/calibrate.py ${vars.output}/en-large/model-last ${vars.dev} spacy_acncr/pretrained/en-large"
-      - "python scripts/calibrate.py ${vars.output}/en-base/model-best ${vars.dev} spacy_acncr/pretrained/en-base"
-    deps:
-      - "${vars.output}/en-base/model-best"
-      - "scripts/calibrate.py"
-      - "${vars.output}/en-large/model-last"
-    outputs:
-      - "spacy_acncr/pretrained/en-base"
-      - "spacy_acncr/pretrained/en-large"
-
-  - name: export-fast
-    help: "Replace the bundled en-fast weights by the result of train-mixed or tune-fast, calibrated on vars.dev"
-    script:
-      - "python scripts/calibrate.py ${vars.output}/en-fast/model-best ${vars.dev} spacy_acncr/pretrained/en-fast"
+      - "python scripts/get_spacy_model.py en_core_web_trf"
+      - "python scripts/label_syntax.py ${vars.data} corpus corpus/syntax"
+      - "python scripts/teach_syntax.py ${vars.output}/en-fast/model-best corpus/syntax ${vars.output}/syntax/work ${vars.output}/syntax/en-fast"
+      - "python scripts/teach_syntax.py ${vars.output}/en-base/model-best corpus/syntax ${vars.output}/syntax/work ${vars.output}/syntax/en-base"
+      - "python scripts/teach_syntax.py ${vars.output}/en-large/model-last corpus/syntax ${vars.output}/syntax/work ${vars.output}/syntax/en-large --epochs 5"
     deps:
       - "${vars.output}/en-fast/model-best"
+      - "scripts/label_syntax.py"
+      - "${vars.output}/en-base/model-best"
+      - "scripts/teach_syntax.py"
+      - "${vars.output}/en-large/model-last"
+    outputs:
+      - "${vars.output}/syntax/en-large"
+
+  - name: export-neural
+    help: "Replace the bundled en-fast, en-base and en-large by the results of teach-syntax, calibrated on vars.dev"
+    script:
+      - "python scripts/calibrate.py ${vars.output}/syntax/en-fast ${vars.dev} spacy_acncr/pretrained/en-fast"
+      - "python scripts/calibrate.py ${vars.output}/syntax/en-base ${vars.dev} spacy_acncr/pretrained/en-base"
+      - "python scripts/calibrate.py ${vars.output}/syntax/en-large ${vars.dev} spacy_acncr/pretrained/en-large"
+    deps:
+      - "${vars.output}/syntax/en-large"
+      - "scripts/calibrate.py"
     outputs:
       - "spacy_acncr/pretrained/en-fast"
+      - "spacy_acncr/pretrained/en-base"
+      - "spacy_acncr/pretrained/en-large"
 
   - name: train-adaptive
     help: "Train and score acncr_adaptive (after convert)"

@@ -26,7 +26,6 @@ from spacy_acncr.model.policy import Policy
 from spacy_acncr.model.settings import Objective
 from spacy_acncr.pipeline.architecture import apply_gradients
 from spacy_acncr.text.clusters import write_clusters
-from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.gold import align, look_up
 from spacy_acncr.training.objective import set_dropout
 from spacy_acncr.training.reinforcement import policy_loss
@@ -48,7 +47,7 @@ def scored(pipe: Any, corpus: Path, dropout: float = 0.0) -> list[Scored]:
     network.train(bool(dropout)).encoder.eval()
     set_dropout(network, dropout)
     for example in parsed_examples(corpus):
-        text = read_text(example.predicted, markup=False)
+        text = pipe.read_text(example.predicted, corpus=True)
         detection = network.detect(text, pipe.lang)
         rankings = list(network.rank(detection, pipe.lang, None))
         gold = look_up(detection.bounds, align(example, "coref", text).clusters, 0)

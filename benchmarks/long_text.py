@@ -1,6 +1,6 @@
 """A book as one Doc, and its first tenth: time, memory, and whether a character stays one entity.
 
-It runs on one thread, on Linux. The Doc is parsed beforehand, as `acncr resolve` parses it.
+It runs on one thread, on Linux.
 """
 
 import re
@@ -16,7 +16,6 @@ import typer
 from spacy.tokens import Doc
 
 from spacy_acncr.formats import Format, write_docs
-from spacy_acncr.text.reading import annotate, read_text
 
 
 def gigabytes(field: str) -> float:
@@ -41,14 +40,11 @@ def main(
     others: str = "Darcy,Jane,Bingley",
 ) -> None:
     torch.set_num_threads(1)
-    nlp, words = spacy.load("en_core_web_sm"), re.findall(r"\S+\s*", path.read_text("utf-8-sig"))
+    nlp, words = spacy.blank("en"), re.findall(r"\S+\s*", path.read_text("utf-8-sig"))
     docs = [nlp.make_doc("".join(words[:count])) for count in (len(words) // 10, len(words))]
-    for doc in docs:
-        annotate(doc, read_text(doc, nlp))
-    Path("/proc/self/clear_refs").write_text("5")  # forget the parser's peak
     before = gigabytes("VmRSS")
-    pipe: Any = spacy.blank("en").add_pipe("acncr", config={"pretrained": pretrained})
-    pipe(nlp("This loads the model."))
+    pipe: Any = nlp.add_pipe("acncr", config={"pretrained": pretrained})
+    pipe.load()
     steps: dict[str, Callable[[Doc], object]] = {
         "The component": pipe,
         "resolve()": lambda doc: doc._.coref.resolve(),

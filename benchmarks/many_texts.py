@@ -11,7 +11,7 @@ from smart_open import open as open_compressed
 
 def main(path: Path, pretrained: str = "en-fast", count: int = 5000, words: int = 40) -> None:
     """Each line of the text file PATH that is long enough gives one text of --words."""
-    nlp = spacy.load("en_core_web_sm")
+    nlp = spacy.blank("en")
     nlp.add_pipe("acncr", config={"pretrained": pretrained})
     with open_compressed(path, "rt", encoding="utf-8-sig") as lines:
         texts = (" ".join(w[:words]) for w in map(str.split, lines) if len(w) >= words)

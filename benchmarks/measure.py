@@ -10,6 +10,7 @@ import typer
 _RUN = "-m spacy_acncr.training.run"
 _GUM = "--paths.train corpus/train.spacy --paths.dev corpus/dev.spacy"
 _BOOK = "{data}/novels/1342_pride_and_prejudice.txt"
+_SPEED = f"benchmarks/speed.py corpus/test.spacy {_BOOK} --rival-python={{rival_python}}"
 _BUNDLED = (
     *(("acncr", name) for name in ("en-base", "en-large", "en-fast")),
     ("acncr_adaptive", "en-adaptive"),
@@ -32,12 +33,12 @@ def _short(name: str, change: str = "") -> str:
 
 FIGURES = {
     "ontogum": [
-        "scripts/evaluate.py en_core_web_sm corpus/test.spacy metrics/ontogum.json "
+        "scripts/evaluate.py blank:en corpus/test.spacy metrics/ontogum.json "
         "--add acncr --pretrained {pretrained}"
     ],
     "tales": [
         "-m spacy_acncr convert {data}/fantasycoref/dev.english.v4_gold_conll corpus/tales.spacy",
-        "scripts/evaluate.py en_core_web_sm corpus/tales.spacy metrics/tales.json "
+        "scripts/evaluate.py blank:en corpus/tales.spacy metrics/tales.json "
         "--add acncr --pretrained {pretrained}",
     ],
     "pronouns": ["benchmarks/pronouns.py {data} --pretrained {pretrained}"],
@@ -63,11 +64,11 @@ FIGURES = {
     ],
     "listener": [f"-m spacy train configs/transformer.cfg --output {{output}}/listener {_GUM}"],
     "speed": [
-        "benchmarks/speed.py corpus/test.spacy --rival-python={rival_python} "
-        "--systems en-base,en-base:float32,en-large,en-fast,en-fast:float32,en-adaptive",
-        f"benchmarks/speed.py {_BOOK} --systems en-base,en-fast --threads 1 "
-        "--rival-python={rival_python}",
+        _SPEED,
+        f"{_SPEED} --inputs prose --calls nlp "
+        "--systems en-base:sm,en-base:float32,en-large,en-fast:sm,en-fast:float32,en-adaptive",
     ],
+    "syntax": ["benchmarks/syntax.py corpus/syntax"],
     "scale": [
         f"benchmarks/long_text.py {_BOOK} --pretrained {{pretrained}}",
         "benchmarks/many_texts.py {data}/wikipedia/part-0.txt.bz2",

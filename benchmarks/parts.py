@@ -38,7 +38,7 @@ def gold(path: Path) -> tuple[dict[str, list[Bounds]], dict[str, set[str]]]:
 
 def main(data: Path, corpus: Path, pretrained: str = "en-base", show: bool = False) -> None:
     """CORPUS is a converted split of OntoGUM."""
-    nlp, counts = spacy.load("en_core_web_sm"), Counter[str]()
+    nlp, counts = spacy.blank("en"), Counter[str]()
     nlp.add_pipe("acncr", config={"pretrained": pretrained})
     for example in make_corpus(corpus, gold_tokens=True)(nlp):
         doc = nlp(example.predicted)

@@ -66,7 +66,7 @@ def winobias(nlp: Language, folder: Path) -> None:
 
 def main(data: Path, component: str = "acncr", pretrained: str = "") -> None:
     """DATA holds gap/gap-validation.tsv and WinoBias's dev files in winobias/."""
-    nlp = spacy.load("en_core_web_sm")
+    nlp = spacy.load("blank:en" if component == "acncr" else "en_core_web_sm")
     nlp.add_pipe(component, config={"pretrained": pretrained} if pretrained else {})
     gap(nlp, data / "gap" / "gap-validation.tsv")
     winobias(nlp, data / "winobias")

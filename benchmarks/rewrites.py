@@ -39,7 +39,7 @@ def count(doc: Doc, reference: Doc, confidence: float) -> Counter[str]:
 
 
 def main(corpus: Path, pretrained: str = "en-base") -> None:
-    nlp = spacy.load("en_core_web_sm")
+    nlp = spacy.blank("en")
     nlp.add_pipe("acncr", config={"pretrained": pretrained})
     pairs = [(nlp(eg.predicted), eg.reference) for eg in make_corpus(corpus, gold_tokens=True)(nlp)]
     print("| min_confidence | Rewrites | Right | Recall |")

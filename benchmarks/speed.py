@@ -1,21 +1,27 @@
-"""Speed, latency and memory beside F-coref, each system in a fresh process.
+"""The time of what users call, and the memory, beside F-coref. Each system has a fresh process.
 
 F-coref needs an environment of its own, which --rival-python names:
 pip install fastcoref==2.1.6 transformers==4.57.6 datasets==4.8.5
 """
 
+import csv
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import textwrap
+from itertools import cycle, islice
 from pathlib import Path
 
 import spacy
 import typer
+from contender import SENTENCE
 from spacy.tokens import DocBin
 
 RIVAL = "F-coref"
+CALLS = "nlp,resolve,chunk,names,to_html,getters,command,langchain,llama_index"
 _HEAD = {"max_span_length": 30, "top_lambda": 0.25, "ffnn_size": 1024, "dropout_prob": 0.3}
 
 
@@ -31,59 +37,76 @@ def make_rival(folder: Path) -> None:
     (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
 
 
-def measure(
-    python: str, system: str, threads: int, texts: list[str], folder: Path
-) -> dict[str, float]:
-    (folder / "texts.json").write_text(json.dumps(texts), encoding="utf-8")
-    script = Path(__file__).with_name("contender.py")
-    command = [python, str(script), system, str(threads), str(folder / "texts.json"), str(folder)]
+def measure(python: str, system: str, threads: int, folder: Path, calls: str) -> dict[str, float]:
+    command = [python, str(Path(__file__).with_name("contender.py")), system, str(threads)]
     pools = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
     env = os.environ | dict.fromkeys(pools, str(threads))
-    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    done = subprocess.run([*command, str(folder), calls], env=env, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{system} failed:\n{done.stderr[-2000:]}")
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def texts_of(name: str, corpus: Path, book: Path) -> list[str]:
+    kind, _, size = name.partition(":")
+    prose = [doc.text for doc in DocBin().from_disk(corpus).get_docs(spacy.blank("en").vocab)]
+    sentences = [s for text in prose for s in re.split(r"(?<=[.?!]) ", text)]
+    pages = sorted(Path(__file__).parent.parent.glob("docs/*.md"))
+    words = re.findall(r"\S+\s*", book.read_text("utf-8-sig"))
+    return {
+        "sentence": [SENTENCE],
+        "prose": [textwrap.fill(text, 72) for text in prose],
+        "markdown": [page.read_text("utf-8") for page in pages],
+        "records": list(islice(cycle(sentences), int(size or 10_000))),
+        "book": ["".join(words[: int(size or 100_000)])],
+    }[kind]
+
+
 def main(
-    source: Path,
+    corpus: Path,
+    book: Path,
     rival_python: str = "",
-    systems: str = "en-base,en-fast,en-adaptive",
-    threads: str = "1,2",
-    words: str = "1000,10000,100000",
+    systems: str = "en-base,en-fast",
+    inputs: str = "sentence,prose,markdown,records,book:10000,book",
+    calls: str = CALLS,
+    threads: int = 1,
     rival_words: int = 10_000,
 ) -> None:
-    """SOURCE is a .spacy corpus, whose texts are timed together, or a text file, whose first
-    --words are timed as one text. F-coref, whose memory is quadratic, stops at --rival-words.
+    """Prints seconds. CORPUS, a .spacy file, gives the wrapped prose and the records.
 
-    A system may have a precision, as in en-base:float32.
+    A system may have options, as in en-base:float32 or en-fast:sm, which puts en_core_web_sm
+    before it. F-coref, whose memory is quadratic, gets no text of over --rival-words.
     """
-    nlp = spacy.blank("en")
-    if source.suffix == ".spacy":
-        inputs = [[doc.text for doc in DocBin().from_disk(source).get_docs(nlp.vocab)]]
-    else:
-        book = source.read_text("utf-8-sig").split()
-        inputs = [[" ".join(book[: int(count)])] for count in words.split(",")]
-    print(
-        "| System | Threads | Tokens | Tokens a second | Times F-coref | With parsing "
-        "| One sentence, ms | First result, s | Peak memory, GB |"
-    )
-    with tempfile.TemporaryDirectory() as name:
+    names = calls.split(",")
+    print(f"| Input | Tokens | System | Times F-coref | {' | '.join(names)} | First result | GB |")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
         if rival_python:
-            make_rival(Path(name))
-        for texts, count in ((t, int(n)) for t in inputs for n in threads.split(",")):
-            tokens, rival = sum(map(len, nlp.pipe(texts))), None
+            make_rival(folder)
+        for name in inputs.split(","):
+            texts, rival = texts_of(name, corpus, book), 0.0
+            (folder / "texts.json").write_text(json.dumps(texts), encoding="utf-8")
+            with (folder / "texts.csv").open("w", encoding="utf-8", newline="") as table:
+                csv.writer(table).writerows([text] for text in ("text", *texts))
+            tokens = sum(map(len, spacy.blank("en").pipe(texts)))
             fits = max(len(text.split()) for text in texts) <= rival_words
             for system in [RIVAL] * (bool(rival_python) and fits) + systems.split(","):
                 python = rival_python if system == RIVAL else sys.executable
-                found = measure(python, system, count, texts, Path(name))
-                speed = tokens / found["resolving"]
-                rival = speed if system == RIVAL else rival
-                cells = [system, count, f"{tokens:,}", f"{speed:,.0f}"]
-                cells += [f"{speed / rival:.2f}" if rival else ""]
-                cells += [f"{tokens / (found['parsing'] + found['resolving']):,.0f}"]
-                cells += [f"{1000 * found['sentence']:.0f}", f"{found['first']:.1f}"]
-                print("|", " | ".join(map(str, cells)), f"| {found['peak']:.2f} |", flush=True)
+                found = measure(python, system, threads, folder, calls)
+                rival = found["nlp"] if system == RIVAL else rival
+                cells = [
+                    name,
+                    f"{tokens:,}",
+                    system,
+                    f"{rival / found['nlp']:.1f}" if rival else "",
+                ]
+                cells += [f"{found[call]:.3g}" if call in found else "" for call in names]
+                print(
+                    "|",
+                    " | ".join(cells),
+                    f"| {found['first']:.1f} | {found['peak']:.2f} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

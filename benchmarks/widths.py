@@ -14,7 +14,7 @@ WIDEST = {"1": 1, "2": 2, "3 to 4": 4, "5 to 7": 7, "8 to 10": 10, "11 or more":
 
 
 def main(corpus: Path, pretrained: str = "en-base") -> None:
-    nlp = spacy.load("en_core_web_sm")
+    nlp = spacy.blank("en")
     nlp.add_pipe("acncr", config={"pretrained": pretrained})
     counts = [Counts()] * len(WIDEST)
     for example in make_corpus(corpus, gold_tokens=True)(nlp):

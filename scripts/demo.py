@@ -8,7 +8,7 @@ TEXT = (
 )
 
 if __name__ == "__main__":
-    nlp = spacy.load("en_core_web_sm")
+    nlp = spacy.blank("en")
     nlp.add_pipe("acncr")
     doc = nlp(TEXT)
     print(doc.text, end="\n\n")

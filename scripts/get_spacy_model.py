@@ -1,4 +1,7 @@
-"""Install en_core_web_sm: by `spacy download`, or from conda-forge where that cannot connect."""
+"""Install a spaCy pipeline: by `spacy download`, or from conda-forge where that cannot connect.
+
+Usage: get_spacy_model.py [en_core_web_sm | en_core_web_trf]
+"""
 
 import shutil
 import subprocess
@@ -8,7 +11,9 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-MODEL = "en_core_web_sm"
+MODEL = sys.argv[1] if len(sys.argv) > 1 else "en_core_web_sm"
+_TRF = ("spacy-curated-transformers<1", "curated-transformers<0.2", "curated-tokenizers<0.1")
+"""What en_core_web_trf runs on. With their own requirements they would downgrade thinc."""
 
 
 def from_conda_forge() -> None:
@@ -27,7 +32,9 @@ def from_conda_forge() -> None:
 
 
 if __name__ == "__main__" and find_spec(MODEL) is None:
-    command = [sys.executable, "-m", "spacy", "download", MODEL]
+    if MODEL.endswith("_trf"):
+        subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", *_TRF], check=True)
+    command = [sys.executable, "-m", "spacy", "download", MODEL, "--no-deps"]
     if subprocess.run(command, capture_output=True, check=False).returncode:
         print("spacy download failed; trying conda-forge.")
         from_conda_forge()

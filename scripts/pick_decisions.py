@@ -21,7 +21,6 @@ from spacy_acncr.lang.traits import THIRD_PERSON
 from spacy_acncr.linking.decoding import link
 from spacy_acncr.model.network import Detection, Ranking
 from spacy_acncr.pipeline.neural import ActorCriticResolver
-from spacy_acncr.text.reading import read_text
 from spacy_acncr.text.text import Text
 
 SURE = 0.85
@@ -71,7 +70,7 @@ def questions(resolver: ActorCriticResolver, text: Text) -> Iterator[dict[str, A
     """Every phrase. Third-person pronouns and unsure descriptions are asked about."""
     network, lang = resolver.network, resolver.lang
     detection = network.detect(text, lang)
-    rankings = list(network.rank(detection, lang, None))
+    text, rankings = detection.text, list(network.rank(detection, lang, None))
     choices = resolver.choices._replace(use_actor=False, threshold=0.5)
     found = link(network, detection, rankings, choices).prediction
     heads = dict(
@@ -93,14 +92,13 @@ def questions(resolver: ActorCriticResolver, text: Text) -> Iterator[dict[str, A
 
 
 def pick(found: Iterable[Passage], pretrained: str) -> Iterator[dict[str, Any]]:
-    nlp = spacy.load("en_core_web_sm", exclude=["lemmatizer"])
+    nlp = spacy.blank("en")
     pipe: Any = nlp.add_pipe("acncr", config={"pretrained": pretrained})
     resolver = pipe.load()
-    with nlp.select_pipes(disable="acncr"):
-        for doc, passage in nlp.pipe(((p.text, p) for p in found), as_tuples=True, batch_size=16):
-            text = read_text(doc, markup=False)
-            if text.doc.text == passage.text:
-                yield passage._asdict() | {"phrases": list(questions(resolver, text))}
+    for passage in found:
+        text = resolver.read_text(nlp.make_doc(passage.text), corpus=True)
+        if text.joined == passage.text:
+            yield passage._asdict() | {"phrases": list(questions(resolver, text))}
 
 
 def sheet(record: dict[str, Any]) -> str:

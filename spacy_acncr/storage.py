@@ -11,7 +11,7 @@ from typing import Any
 from .files import check_local, write_folder
 
 PRETRAINED = Path(__file__).parent / "pretrained"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 """Every earlier version is read too."""
 _META = "meta.json"
 
@@ -41,7 +41,12 @@ def find_weights(name: str, component: str) -> Path:
 
 
 def holds(folder: Path, component: str) -> bool:
-    return (folder / _META).is_file() and _read_meta(folder).get("component") == component
+    return (folder / _META).is_file() and read_meta(folder).get("component") == component
+
+
+def language_of(meta: Mapping[str, Any], pipeline: str = "en") -> str:
+    """Before format 5 weights did not say, and were for the language of their pipeline."""
+    return str(meta.get("lang", "en" if pipeline == "xx" else pipeline))
 
 
 def save(folder: Path, component: str, meta: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
@@ -59,9 +64,11 @@ def saving(folder: Path, component: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=_existing_parent(folder), prefix=".acncr-") as name:
         scratch = Path(name)
         yield scratch
-        old = _names(_read_meta(folder)) if holds(folder, component) else []
-        new = _names(_read_meta(scratch))
-        if others := [name for name in new if name not in old and (folder / name).exists()]:
+        old = files_in(folder) if holds(folder, component) else []
+        new = _names(read_meta(scratch))
+        if others := [
+            name for name in new if folder / name not in old and (folder / name).exists()
+        ]:
             raise FileExistsError(
                 f"{folder / others[0]} is not part of a saved {component}, and would be "
                 "overwritten. Save to another folder."
@@ -69,9 +76,8 @@ def saving(folder: Path, component: str) -> Iterator[Path]:
         for name in new:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).replace(folder / name)
-        for name in set(old) - set(new):
-            if (folder / name).resolve().is_relative_to(folder.resolve()):
-                (folder / name).unlink(missing_ok=True)
+        for path in set(old) - set(files_in(folder)):
+            path.unlink(missing_ok=True)
 
 
 def _existing_parent(folder: Path) -> Path:
@@ -84,6 +90,12 @@ def _names(meta: Mapping[str, Any]) -> list[str]:
     return [*meta["files"], *meta.get("encoder_files", ()), _META]
 
 
+def files_in(folder: Path) -> list[Path]:
+    """Those of the component that is saved there."""
+    paths = (folder / name for name in _names(read_meta(folder)))
+    return [path for path in paths if path.resolve().is_relative_to(folder.resolve())]
+
+
 def check_exportable(folder: Path, component: str) -> None:
     if check_local(folder).exists() and any(folder.iterdir()) and not holds(folder, component):
         raise FileExistsError(f"{folder} has files, and is not an earlier export to replace.")
@@ -91,7 +103,7 @@ def check_exportable(folder: Path, component: str) -> None:
 
 def check(folder: Path, component: str) -> dict[str, Any]:
     """The folder's metadata, once its format version and its files are found to be right."""
-    meta = _read_meta(folder)
+    meta = read_meta(folder)
     if meta.get("component") != component:
         own = meta.get("component")
         cure = f" Use them with the component {own} (--component {own})." if own else ""
@@ -110,7 +122,7 @@ def check(folder: Path, component: str) -> dict[str, Any]:
     return meta
 
 
-def _read_meta(folder: Path) -> dict[str, Any]:
+def read_meta(folder: Path) -> dict[str, Any]:
     path = folder / _META
     if not path.is_file():
         raise FileNotFoundError(

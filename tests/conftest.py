@@ -37,8 +37,8 @@ def parser():
     return spacy.load("en_core_web_sm")
 
 
-def with_component(name, **config):
-    nlp = spacy.load("en_core_web_sm")
+def with_component(name, pipeline=None, **config):
+    nlp = spacy.load(pipeline or ("en_core_web_sm" if name == "acncr_adaptive" else "blank:en"))
     nlp.add_pipe(name, config=config)
     return nlp
 
@@ -51,6 +51,11 @@ def nlp():
 @pytest.fixture(scope="session")
 def fast():
     return with_component("acncr", pretrained="en-fast")
+
+
+@pytest.fixture(scope="session")
+def after_parser():
+    return with_component("acncr", "en_core_web_sm", pretrained="en-fast")
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,6 @@ import warnings
 import spacy
 
 from spacy_acncr.formats import Format, write_docs
-from spacy_acncr.views.cutting import cut_up
 
 PIECES = """Paul van J. R. Hallam Dr. Ms. de la Torre O'Neil Anne-Marie Acme Inc. Jr. III the a and
 of who he He she She her his him it It its they their them I you himself it's she'd they're can't
@@ -54,7 +53,7 @@ def call_every_view(doc):
             done, rest = edit.end, edit.new_end
         assert resolved[rest:] == text[done:]
     coref.resolve(doc[len(doc) // 2 :], protect=[doc[-2:]])
-    for start, end in cut_up(doc, max(20, len(text) // 8)):
+    for start, end in coref._cut_up(max(20, len(text) // 8)):
         chunk = coref.chunk((start, end))
         assert chunk.edits or chunk.text == text[start:end]
     assert all(quote.span.doc is doc for quote in coref.quotes)

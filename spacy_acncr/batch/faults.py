@@ -17,17 +17,18 @@ class Faults:
     """Prints each fault in the input, and turns them into the exit status."""
 
     def __init__(self) -> None:
-        self.count = 0
+        self.kinds: set[type] = set()
 
     def __call__(self, error: FormatError | str) -> None:
-        self.count += 1
+        self.kinds.add(type(error))
         tqdm.write(f"acncr: {error}", file=sys.stderr)
 
     def outcome(self, place: str, outcome: Outcome) -> None:
         """A text that was skipped is still written, and is no fault."""
-        if outcome.problem:
+        if outcome.result is None:
             self(f"{place}: {outcome.problem}")
-            self.count -= outcome.result is not None
+        elif outcome.problem:
+            tqdm.write(f"acncr: {place}: {outcome.problem}", file=sys.stderr)
 
     def results(self, outcomes: Iterable[tuple[str, Outcome]]) -> Iterator[Any]:
         for place, outcome in outcomes:
@@ -36,7 +37,7 @@ class Faults:
                 yield outcome.result
 
     def exit_if_any(self) -> None:
-        if self.count:
+        if self.kinds:
             raise typer.Exit(1)
 
     def guard(self, items: Iterable[Item]) -> Iterator[Item]:

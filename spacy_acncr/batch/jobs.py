@@ -12,16 +12,18 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
+from .. import storage
 from ..formats.jsonlines import check_unicode
+from ..model import weights
 from ..pipeline.base import CorefPipe
-from ..storage import bundled_weights
-from ..text.parsing import syntax_pipes
-from ..text.reading import annotate
+from ..text.annotation import annotate, of_tokens
+from ..text.parsers import syntax_pipes
+from ..text.reading import read_text
 from ..text.text import SKIPPED_KEY
 from ..views.cluster import Cluster
 from ..views.coref import Coref, names_in
-from ..views.cutting import cut_up
 
+PARSER = "en_core_web_sm"
 MAX_CHARACTERS = 4_000_000
 """War and Peace has about 3,200,000."""
 TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters; split it"
@@ -41,12 +43,22 @@ def check_text(text: object, field: str) -> str:
 
 
 def check_pipeline(model: str) -> None:
-    if model in bundled_weights() and not Path(model).exists():
+    if model in storage.bundled_weights() and not Path(model).exists():
         raise FileNotFoundError(f"{model} is no spaCy pipeline: give --pretrained {model}")
     if not (Path(model).exists() or spacy.util.is_package(model) or model.startswith("blank:")):
         raise FileNotFoundError(
             f"No spaCy pipeline named {model}. Install it with: python -m spacy download {model}"
         )
+
+
+def default_pipeline(component: str, pretrained: str | None) -> str:
+    """A blank one, unless these are English weights that need a parser."""
+    if component != weights.COMPONENT:
+        return PARSER
+    meta = storage.read_meta(storage.find_weights(pretrained or "en-base", component))
+    language = storage.language_of(meta)
+    needs_parser = language == "en" and weights.SYNTAX_SETTINGS not in meta.get("files", ())
+    return PARSER if needs_parser and spacy.util.is_package(PARSER) else f"blank:{language}"
 
 
 def load_pipeline(model: str, exclude: Iterable[str] = ()) -> Language:
@@ -75,7 +87,7 @@ class Outcome(NamedTuple):
 class Job:
     """The options of `acncr resolve` that decide what becomes of a text."""
 
-    model: str = "en_core_web_sm"
+    model: str | None = None
     component: str = "acncr"
     pretrained: str | None = None
     threshold: float | None = None
@@ -105,7 +117,7 @@ class Job:
         return nlp
 
     def _build(self) -> Language:
-        nlp = load_pipeline(self.model)
+        nlp = load_pipeline(self.model or default_pipeline(self.component, self.pretrained))
         nlp.max_length = MAX_CHARACTERS
         _mend_tokenizer(nlp.tokenizer)
         if not any(isinstance(pipe, CorefPipe) for _, pipe in nlp.pipeline):
@@ -122,13 +134,15 @@ class Job:
         return nlp
 
     def process(self, text: str) -> Doc:
-        """Parse once, a paragraph at a time and without the layout, then run the rest."""
+        """A parser in the pipeline reads a paragraph at a time, and none of the layout."""
         nlp = self.nlp
-        doc = nlp.make_doc(text)
+        doc, pipes = nlp.make_doc(text), syntax_pipes(nlp)
+        if "parser" not in pipes.values():
+            return nlp(doc)
         resolver = next(pipe for _, pipe in nlp.pipeline if isinstance(pipe, CorefPipe))
-        words = resolver.read_text(doc)
-        annotate(doc, words)
-        return nlp(doc, disable=list(syntax_pipes(nlp)) * words.parsed)
+        if len(words := read_text(doc, nlp, resolver.lang.find_turns)):
+            annotate(doc, of_tokens(doc, words))
+        return nlp(doc, disable=list(pipes))
 
     def rewrite(self, coref: Coref) -> str:
         return coref.resolve(nouns=self.nouns, parts=self.parts, min_confidence=self.min_confidence)
@@ -155,7 +169,7 @@ class Job:
         if self.entities:
             values.append(list(map(_entity, range(len(offsets)), coref.clusters)))
         if self.chunk_size:
-            values.append([self._chunk(coref, *cut) for cut in cut_up(coref.doc, self.chunk_size)])
+            values.append([self._chunk(coref, *cut) for cut in coref._cut_up(self.chunk_size)])
         return dict(zip(self.added, values, strict=True))
 
     def _chunk(self, coref: Coref, start: int, end: int) -> dict[str, Any]:

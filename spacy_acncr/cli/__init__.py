@@ -8,7 +8,7 @@ import typer
 from . import build_lm, convert, resolve, score, train
 
 app = typer.Typer(
-    help="Coreference resolution for English. Exit status: 0 for success, 1 if any input or "
+    help="Coreference resolution for spaCy. Exit status: 0 for success, 1 if any input or "
     "model was bad, 2 for a wrong option.",
     no_args_is_help=True,
     add_completion=False,

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from tqdm import tqdm
 
 from ..batch.faults import Faults
-from ..batch.jobs import load_pipeline
+from ..batch.jobs import PARSER, load_pipeline
 from ..files import replacing
 from ..formats import Format, read_docs
 from ..formats.records import FormatError
@@ -78,7 +78,7 @@ def build_lm(
     ] = None,
     min_count: Annotated[int, typer.Option(min=1, help="Leave out rarer nouns.")] = 1,
     max_words: Annotated[int | None, typer.Option(min=1, help="Read no more than this.")] = None,
-    model: Model = "en_core_web_sm",
+    model: Model = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Build the language model that scores what "it" and "its" may refer to.
@@ -95,7 +95,7 @@ def build_lm(
     if words and words.resolve() == output.resolve():
         raise typer.BadParameter("--words and --output name one file; name two.")
     find_tools()
-    nlp = load_pipeline(model, exclude=["ner"])
+    nlp = load_pipeline(model or PARSER, exclude=["ner"])
     tuples, miner, count = TupleCounts(), Miner(), 0
     with tqdm(
         total=max_words,

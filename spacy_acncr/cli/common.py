@@ -47,7 +47,15 @@ def output_file(name: str) -> Path:
 Encoding = Annotated[
     str, typer.Option(help="Encoding of the input. Output is UTF-8.", callback=_known_encoding)
 ]
-Model = Annotated[str, typer.Option("--model", "-m", help="spaCy pipeline: a name or a folder.")]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        "-m",
+        help="spaCy pipeline: a name or a folder. Default: a blank one, or en_core_web_sm where a "
+        "parser is needed.",
+    ),
+]
 
 
 def expand(paths: Iterable[Path], wanted: Callable[[Path], object], faults: Faults) -> list[Path]:

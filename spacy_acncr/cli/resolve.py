@@ -83,7 +83,7 @@ def resolve(
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, help="Higher gives fewer, surer links.")
     ] = None,
-    model: Model = "en_core_web_sm",
+    model: Model = None,
     component: Annotated[
         Component, typer.Option(help="Added if the pipeline has none. acncr_adaptive is faster.")
     ] = Component.NEURAL,

@@ -9,6 +9,10 @@ from ..text.text import Bounds
 from .records import FormatError, Record, Report
 
 
+class UnpairedBracket(FormatError):
+    """It costs one mention, and published corpora have a few."""
+
+
 class Brackets:
     """Pairs the brackets of one document."""
 
@@ -30,7 +34,9 @@ class Brackets:
 
     def close(self, name: str, end: int, line: int, *, whole: bool = True) -> None:
         if not self._open[name]:
-            self._report(FormatError(self._source, line, f"the bracket {name}) was never opened"))
+            self._report(
+                UnpairedBracket(self._source, line, f"the bracket {name}) was never opened")
+            )
             return
         start, _, kind, head = self._open[name].pop()
         if start < end:  # else it holds only empty nodes
@@ -43,7 +49,9 @@ class Brackets:
     def finish(self, record: Record) -> Record:
         unclosed = sorted((line, name) for name, rest in self._open.items() for _, line, *_ in rest)
         for line, name in unclosed:
-            self._report(FormatError(self._source, line, f"the bracket ({name} is never closed"))
+            self._report(
+                UnpairedBracket(self._source, line, f"the bracket ({name} is never closed")
+            )
         counts = Counter(mention for cluster in self._clusters.values() for mention in cluster)
         for name, fragment in self._fragments:
             if counts[fragment] > 1:

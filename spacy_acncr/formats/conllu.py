@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from .brackets import Brackets, Mark, marks
 from .records import FormatError, Record, Report
@@ -13,6 +14,15 @@ _FIELDS = "eid-etype-head-other"
 _SYNONYMS = {"GRP": "eid", "entity": "etype"}
 
 
+class _Multiword(NamedTuple):
+    start: int = 0
+    """Its first word in the document."""
+    last: int = 0
+    """The number of its last word in the sentence."""
+    form: str = ""
+    space: bool = False
+
+
 class _Document:
     def __init__(self, name: str, source: str, report: Report) -> None:
         self.record = Record(name, spaces=[])
@@ -21,15 +31,14 @@ class _Document:
         self.report = report
         self.speaker = ""
         self.in_sentence = False
-        self.joined = (0, False)
-        """The last word of a multiword token, and whether a space follows that token."""
+        self.joined = _Multiword()
         self.nodes: list[int] = []
         """The word of each node. An empty node has that before it."""
         self.governors: list[int | None] = []
 
     def end_sentence(self) -> None:
         if self.in_sentence:
-            self.speaker, self.in_sentence, self.joined = "", False, (0, False)
+            self.speaker, self.in_sentence, self.joined = "", False, _Multiword()
 
     def finish(self) -> Record:
         """A mention's head is the one that the file names, or else the top of its subtree."""
@@ -56,13 +65,15 @@ class _Document:
             record.sentence_starts.append(start)
             self.in_sentence = True
         if "-" in number:
-            self.joined = (int(number.split("-")[1]), space)
+            self.joined = _Multiword(start, int(number.split("-")[1]), columns[1], space)
             return
         if "." not in number:
-            if int(number) <= self.joined[0]:
-                space = int(number) == self.joined[0] and self.joined[1]
             record.words.append(columns[1])
             record.spaces.append(space)
+            if int(number) == (joined := self.joined).last:
+                # "do" and "n't" spell their token. "de" and "el" must not become "deel".
+                apart = "".join(record.words[joined.start :]) != joined.form
+                record.spaces[joined.start :] = [apart] * (start - joined.start) + [joined.space]
             record.speakers.append(self.speaker)
             head = columns[6]
             self.governors.append(start + int(head) - int(number) if head.isdecimal() else None)

@@ -17,7 +17,7 @@ except ImportError as error:
 class CorefTextSplitter(TextSplitter):
     """Cuts as `splitter` does, and names each entity at its first mention in each chunk.
 
-    `nlp` is a pipeline with a resolver. The default is en_core_web_sm with acncr.
+    `nlp` is a pipeline with a resolver. The default is a blank one with acncr.
     """
 
     def __init__(self, splitter: TextSplitter, nlp: Language | None = None) -> None:

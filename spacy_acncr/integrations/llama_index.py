@@ -18,7 +18,7 @@ except ImportError as error:
 class CorefNodeParser(NodeParser):
     """Cuts as `parser` does, and names each entity at its first mention in each node.
 
-    `nlp` is a pipeline with a resolver. The default is en_core_web_sm with acncr.
+    `nlp` is a pipeline with a resolver. The default is a blank one with acncr.
     """
 
     parser: SerializeAsAny[NodeParser]

@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Token
 
 from ..text.clusters import Prediction
 from ..text.entities import Entities, Link
+from ..text.markup import Markup
 from ..text.text import Bounds, Text, Turn
 from .constraints import Constraints
 from .traits import Kind, Traits
@@ -113,7 +114,7 @@ class Lang:
         """Why this text should not be resolved at all."""
         return None
 
-    def find_turns(self, doc: Doc) -> list[Turn]:
+    def find_turns(self, doc: Doc, text: str, markup: Markup) -> list[Turn]:
         """If it is a transcript."""
         return []
 

@@ -38,6 +38,8 @@ class Choices(NamedTuple):
     constraints: Constraints
     use_actor: bool
     threshold: float
+    parsing: bool = True
+    """Whether the syntax heads read a text that has no tree."""
 
 
 class Resolution(NamedTuple):
@@ -62,7 +64,8 @@ def resolve(
 ) -> Resolution:
     """Mentions that are `given` are all kept as they are, and no others are added."""
     network.to_inference()
-    detection = network.detect(text, choices.lang, given or (), search=given is None)
+    options = {"search": given is None, "parsing": choices.parsing}
+    detection = network.detect(text, choices.lang, given or (), **options)
     rankings = network.rank(detection, choices.lang, text.genre)
     return link(network, detection, rankings, choices, given=given is not None)
 
@@ -75,14 +78,15 @@ def link(
     *,
     given: bool = False,
 ) -> Resolution:
-    lang, constraints, use_actor, threshold = choices
+    lang, constraints, use_actor, threshold, _ = choices
     discourse, allowed = lang.discourse(detection.text, constraints), non_crossing(detection)
     env = environment(network.settings, discourse, detection, rankings, allowed, threshold)
     decide(network.policy if use_actor else None, detection.vectors, env, threshold)
     _keep_mentions(env.entities, detection, allowed, given=given)
     found = discourse.settle(env.entities, threshold, closed=given)
     kinds = zip(env.entities.bounds, detection.types.argmax(1).tolist(), strict=False)
-    found.types = {span: ENTITY_TYPES[kind] for span, kind in kinds if span in found.scores}
+    if network.typed:
+        found.types = {span: ENTITY_TYPES[kind] for span, kind in kinds if span in found.scores}
     return Resolution(detection, found, env.objections)
 
 
@@ -128,7 +132,9 @@ def explain(
     detection, prediction, objections = resolve(network, text, given, choices)
     if list(span) not in detection.bounds.tolist():  # scored only because it was asked about
         wanted, objections = [*(given or ()), span], {}
-        detection = network.detect(text, choices.lang, wanted, search=given is None)
+        detection = network.detect(
+            detection.text, choices.lang, wanted, search=given is None, parsing=False
+        )
     rankings = network.rank(detection, choices.lang, text.genre)
     bounds = [(start, end) for start, end in detection.bounds.tolist()]
     mention, made = bounds.index(span), prediction.links.get(span)

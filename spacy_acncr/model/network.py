@@ -1,4 +1,4 @@
-"""From a Text to scored candidates: token vectors → mentions → pair scores."""
+"""From a Text to scored candidates: token vectors → syntax → mentions → pair scores."""
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
@@ -15,10 +15,12 @@ from ..text.text import Bounds, Ints, Text
 from .encoder.base import Encoder
 from .pair_features import PAIR_SIZES, MentionTable
 from .pairs import PairScorer
+from .parsing import parse
 from .policy import IMPOSSIBLE, Policy
 from .settings import Settings
 from .span_features import SPAN_SIZES, TOKEN_SIZES, SpanFeatures
 from .spans import Mentions, Spans, SpanScorer
+from .syntax import SyntaxHeads
 
 ROWS_AT_ONCE = 128
 HOPELESS, FAR_BEHIND = -4.0, 7.0
@@ -32,6 +34,7 @@ class Detection(NamedTuple):
     """The kept spans of a text, in text order."""
 
     text: Text
+    """With the syntax that the mentions' features came from."""
     table: MentionTable
     bounds: Ints  # [mentions, 2]
     vectors: Tensor  # [mentions, span_width]
@@ -69,7 +72,12 @@ class Network(nn.Module):
         self.spans = SpanScorer(settings, self.encoder.width, TOKEN_SIZES, SPAN_SIZES)
         self.pairs = PairScorer(settings, PAIR_SIZES, len(genres) + 1)
         self.policy = Policy(settings)
+        self.syntax: SyntaxHeads | None = None
         self.calibration: list[float] | None = None
+        self.singletons = False
+        """Whether it learned from a corpus that has them as clusters."""
+        self.typed = True
+        """Whether it learned the types of entities."""
 
     def __getstate__(self) -> Any:
         """As bytes: multiprocessing would pass each tensor as an open file, and run out of them."""
@@ -104,20 +112,32 @@ class Network(nn.Module):
         *,
         search: bool = True,
         learning: bool = False,
+        parsing: bool = True,
     ) -> Detection:
         """Keep the `required` spans and, with `search`, the likeliest others of each window.
 
-        A scorer that is `learning` needs even the spans that surely do not corefer.
+        A scorer that is `learning` needs even the spans that surely do not corefer. With
+        `parsing`, a text that has no tree gets that of the syntax heads, if there are any.
         """
         prune = self.settings.prune and not learning
-        features = SpanFeatures(text, lang)
+        syntax = self.syntax if parsing and not text.parsed else None
+        whole, readings = None if syntax else SpanFeatures(text, lang), []
         wanted = np.array(sorted(set(required)), dtype=np.int64).reshape(-1, 2)
         found, bounds, heads, all_spans, singletons = [], [], [], [], []
         for window, token_vectors in self.encoder(text):
             low, high = np.searchsorted(wanted[:, 0], window)
+            if syntax:  # window by window, so that no book's vectors are ever held
+                part, shift = text.part(*window), window[0]
+                readings.append(parse(syntax, part, token_vectors.detach()))
+                features = SpanFeatures(part := part.annotated(readings[-1]), lang)
+            else:
+                assert whole is not None
+                features, shift = whole, 0
+            within = window[0] - shift, window[1] - shift
             spans, span_heads, mentions = self._detect_in(
-                window, token_vectors, features, wanted[low:high], search, prune
+                within, token_vectors, features, wanted[low:high] - shift, search, prune
             )
+            spans, span_heads = spans + shift, span_heads + shift
             kept = mentions.kept.cpu().numpy()
             bounds.append(spans[kept])
             heads.append(span_heads[kept])
@@ -128,6 +148,8 @@ class Network(nn.Module):
         vectors, logits, types = (torch.cat(parts) for parts in zip(*found, strict=True))
         if not search:
             logits = logits.clamp(min=GIVEN_FLOOR)
+        if readings:
+            text = part if len(readings) == 1 else text.annotated(np.concatenate(readings))
         kept_bounds = np.concatenate(bounds)
         table = MentionTable(text, kept_bounds, np.concatenate(heads), lang)
         return Detection(

@@ -1,5 +1,6 @@
 """Building, saving and loading the network."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from enum import Enum
@@ -16,13 +17,16 @@ from .encoder.loading import Source
 from .encoder.onnx_graph import quantise
 from .encoder.shared import SharedEncoder
 from .network import Network
+from .parsing import FEATURE_SIZES
 from .policy import STATE_FEATURES
 from .settings import Settings
+from .syntax import SyntaxHeads, SyntaxSettings
 
 COMPONENT = "acncr"
 SHARED_WIDTH = "shared_width"
 """In the metadata of a network that has no encoder of its own: the width of its input."""
 _WEIGHTS, _ENCODER = "weights.safetensors", "encoder"
+SYNTAX_SETTINGS, _SYNTAX = "syntax.json", "syntax.safetensors"
 _STEPS = ".steps"
 _LARGE = 50_000
 _STATE_FEATURES_V1 = 20
@@ -41,22 +45,20 @@ class Reuse(Enum):
 def save_network(
     network: Network, folder: Path, *, whole: bool
 ) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """Write the encoder's own files, if it needs any. Returns the metadata and the weights' file.
+    """Write the encoder's own files, if it needs any. Returns the metadata and the other files.
 
     A `whole` save is exact and needs no hub. Otherwise, what was trained is kept in float16,
     or, for a standalone model, everything is, with the large matrices in int8.
     """
     encoder = network.encoder
     packed = network.settings.standalone and not whole and isinstance(encoder, EmbeddedEncoder)
-    parameters = dict(network.named_parameters()) if packed else network.trained_parameters()
-    tensors = {}
-    for name, parameter in parameters.items():
-        tensor = parameter.detach().cpu().contiguous()
-        if packed and tensor.ndim == 2 and tensor.numel() >= _LARGE:
-            tensors[name], tensors[name + _STEPS] = quantise(tensor, 127)
-        else:
-            tensors[name] = tensor if whole else tensor.half()
+    files = {_WEIGHTS: _serialised(_saved(network, packed), whole=whole, packed=packed)}
+    if network.syntax:  # in files of their own, which fine-tuning leaves as they are
+        parameters = dict(network.syntax.named_parameters())
+        files[_SYNTAX] = _serialised(parameters, whole=whole, packed=packed)
+        files[SYNTAX_SETTINGS] = json.dumps(asdict(network.syntax.settings)).encode()
     meta: dict[str, Any] = {"settings": asdict(network.settings), "genres": network.genres}
+    meta |= {"singletons": network.singletons, "typed": network.typed}
     if network.calibration:
         meta["calibration"] = network.calibration
     if not isinstance(encoder, EmbeddedEncoder):
@@ -68,7 +70,30 @@ def save_network(
             meta["encoder_files"] = sorted(
                 f"{_ENCODER}/{path.name}" for path in (folder / _ENCODER).iterdir()
             )
-    return meta, {_WEIGHTS: safetensors.torch.save(tensors)}
+    return meta, files
+
+
+def _saved(network: Network, packed: bool) -> dict[str, nn.Parameter]:
+    everything = {k: p for k, p in network.named_parameters() if not k.startswith("syntax.")}
+    return everything if packed else network.trained_parameters()
+
+
+def _serialised(parameters: Mapping[str, Tensor], *, whole: bool, packed: bool) -> bytes:
+    tensors = {}
+    for name, parameter in parameters.items():
+        tensor = parameter.detach().cpu().contiguous()
+        if packed and tensor.ndim == 2 and tensor.numel() >= _LARGE:
+            tensors[name], tensors[name + _STEPS] = quantise(tensor, 127)
+        else:
+            tensors[name] = tensor if whole else tensor.half()
+    return safetensors.torch.save(tensors)
+
+
+def _unpacked(path: Path) -> dict[str, Tensor]:
+    tensors = safetensors.torch.load_file(path)
+    for name in [name for name in tensors if name + _STEPS in tensors]:
+        tensors[name] = tensors[name] * tensors.pop(name + _STEPS)[:, None]
+    return tensors
 
 
 def load_network(
@@ -95,16 +120,19 @@ def load_network(
     # Building draws random numbers; using a model should leave the caller's sequence alone.
     with torch.random.fork_rng(devices=[]):
         network = Network(settings, meta["genres"], _encoder(folder, meta, settings, source, int8))
+        if SYNTAX_SETTINGS in meta["files"]:
+            classes = SyntaxSettings(**json.loads((folder / SYNTAX_SETTINGS).read_bytes()))
+            network.syntax = SyntaxHeads(classes, network.encoder.width, FEATURE_SIZES)
+            network.syntax.requires_grad_(False).load_state_dict(_unpacked(folder / _SYNTAX))
     tensors = _read_tensors(folder, meta, network)
-    packed = meta.get("packed", False)
-    parameters = dict(network.named_parameters()) if packed else network.trained_parameters()
-    for name, parameter in parameters.items():
+    for name, parameter in _saved(network, meta.get("packed", False)).items():
         if name.startswith((reuse or Reuse.EVERYTHING).value):
             if name not in tensors or tensors[name].shape != parameter.shape:
                 raise ValueError(f"The weights in {folder} do not fit their settings: see {name}.")
             parameter.data.copy_(tensors[name])
     if reuse is not Reuse.ENCODER:
         network.calibration = meta.get("calibration")
+        network.singletons, network.typed = meta.get("singletons", False), meta.get("typed", True)
     return network.to(device).eval()
 
 
@@ -151,9 +179,7 @@ def _encoder(
 
 
 def _read_tensors(folder: Path, meta: Mapping[str, Any], network: Network) -> dict[str, Tensor]:
-    tensors = safetensors.torch.load_file(folder / _WEIGHTS)
-    for name in [name for name in tensors if name + _STEPS in tensors]:
-        tensors[name] = tensors[name] * tensors.pop(name + _STEPS)[:, None]
+    tensors = _unpacked(folder / _WEIGHTS)
     if meta["format_version"] == 1:
         # The state has gained features since. With weights of 0 they change nothing.
         for name in [name for name in tensors if name.endswith(".lstm.weight_ih_l0")]:

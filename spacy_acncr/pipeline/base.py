@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +23,6 @@ from ..files import read_folder, write_folder
 from ..lang import lang_class
 from ..lang.base import Lang
 from ..lang.constraints import NO_CONSTRAINTS, Constraints
-from ..lang.en.transcripts import add_labels
 from ..text.clusters import (
     Prediction,
     Speech,
@@ -31,8 +31,10 @@ from ..text.clusters import (
     quote_keys,
     text_order,
     write_clusters,
+    write_language,
     write_pairs,
 )
+from ..text.conversation import add_labels
 from ..text.reading import read_text
 from ..text.text import SKIPPED_KEY, Bounds, Text
 from ..training.gold import Gold, GoldReader
@@ -83,7 +85,7 @@ class CorefPipe(TrainablePipe):
         spans_prefix: str,
         threshold: float,
         mentions_key: str | None,
-        singletons: bool,
+        singletons: bool | None,
         lm: str | None,
         scorer: Callable | None,
         constraints: Constraints | None = None,
@@ -111,6 +113,10 @@ class CorefPipe(TrainablePipe):
 
     def _learn(self, docs: Sequence[Doc], texts: Sequence[Text], golds: Sequence[Gold]) -> float:
         raise NotImplementedError
+
+    @property
+    def _gives_singletons(self) -> bool:
+        return bool(self.singletons)
 
     def _without_parse(self) -> None:
         raise NotImplementedError
@@ -150,17 +156,21 @@ class CorefPipe(TrainablePipe):
         meta = storage.check(folder, self.component)
         # A model that was saved with the weights is read from there, wherever it came from.
         lm = None if self.lm == meta.get("lm") else self.lm
-        code = self._code_of(meta)
+        code = self._language_of(meta)
         lang = lang or lang_class(code).load(code, folder, lm)
         self._load_weights(folder, meta, **options)
         self._lang = lang
 
-    def _code_of(self, meta: Mapping[str, Any]) -> str:
+    def _language_of(self, meta: Mapping[str, Any]) -> str:
         return "en"
 
-    def read_text(self, doc: Doc) -> Text:
-        turns = self.lang.find_turns(doc) if self.constraints.speakers else []
-        return read_text(doc, self._nlp, turns)
+    def read_text(self, doc: Doc, *, corpus: bool = False) -> Text:
+        """With the Doc's own syntax. A `corpus` has no markup, and says itself who speaks."""
+        return self._text_of(doc, corpus, parser=self._nlp)
+
+    def _text_of(self, doc: Doc, corpus: bool, **syntax: Any) -> Text:
+        turns = self.lang.find_turns if self.constraints.speakers and not corpus else None
+        return read_text(doc, find_turns=turns, markup=not corpus, **syntax)
 
     def _read(self, doc: Doc) -> tuple[Text, dict[Bounds, Bounds] | None]:
         """The Doc's Text, and any given mentions: from their bounds there to those in the Doc."""
@@ -200,7 +210,7 @@ class CorefPipe(TrainablePipe):
             voices = {number: restore(bounds) for number, bounds in found.voices.items()}
             add_labels(doc, text.turns, voices, clusters, scores)
         return Prediction(
-            [cluster for cluster in clusters if self.singletons or len(cluster) > 1],
+            [cluster for cluster in clusters if self._gives_singletons or len(cluster) > 1],
             scores,
             quotes=[
                 Speech(text.restore(q.bounds), q.speaker and restore(q.speaker))
@@ -208,6 +218,7 @@ class CorefPipe(TrainablePipe):
             ],
             parts={restore(own): list(map(restore, parts)) for own, parts in found.parts.items()},
             types={restore(bounds): kind for bounds, kind in found.types.items()},
+            text=text,
         )
 
     def set_annotations(self, docs: Iterable[Doc], predictions: Iterable[Prediction]) -> None:
@@ -218,9 +229,14 @@ class CorefPipe(TrainablePipe):
             if self.warns:
                 warn_if_skipped(doc, self.name)
             write_clusters(doc, found.clusters, self.spans_prefix, found.scores, found.types)
+            write_language(doc, self.spans_prefix, self.lang.code)
+            self._annotate(doc, found.text)
             quotes = ((bounds, [speaker] if speaker else []) for bounds, speaker in found.quotes)
             write_pairs(doc, *quote_keys(self.spans_prefix), quotes)
             write_pairs(doc, *part_keys(self.spans_prefix), sorted(found.parts.items()))
+
+    def _annotate(self, doc: Doc, text: Text | None) -> None:
+        """Give the Doc the syntax that the resolver made for it, if it made any."""
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1) -> Iterator[Doc]:
         """Docs are resolved one by one, so each is passed on at once and fails alone."""
@@ -245,8 +261,8 @@ class CorefPipe(TrainablePipe):
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
         if any(len(example.predicted) for example in examples):
-            texts, golds = zip(*(self._gold.read(eg, self._nlp) for eg in examples), strict=True)
-            self._loaded()
+            read = partial(self._loaded().read_text, corpus=True)
+            texts, golds = zip(*(self._gold.read(eg, read) for eg in examples), strict=True)
             losses[self.name] += self._learn([eg.predicted for eg in examples], texts, golds)
         if sgd not in (None, False):
             self.finish_update(sgd)
@@ -256,7 +272,7 @@ class CorefPipe(TrainablePipe):
         lang, (meta, files) = self.lang, self._save_weights(folder, whole=whole)
         bundled = {} if whole else lang.load(lang.code).files()
         files |= {name: data for name, data in lang.files().items() if data != bundled.get(name)}
-        storage.save(folder, self.component, meta | {"lm": self.lm}, files)
+        storage.save(folder, self.component, meta | {"lang": lang.code, "lm": self.lm}, files)
 
     def fingerprint(self) -> bytes:
         """It differs between components that may give other clusters."""

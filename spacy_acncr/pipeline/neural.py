@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from multiprocessing import parent_process
 from pathlib import Path
@@ -19,6 +19,7 @@ from thinc.util import get_torch_default_device
 
 from .. import storage
 from ..lang import lang_class
+from ..lang.base import Lang
 from ..lang.constraints import Constraints
 from ..linking import decoding
 from ..model import weights
@@ -28,18 +29,22 @@ from ..model.encoder.loading import Source
 from ..model.encoder.shared import SharedEncoder
 from ..model.network import Network
 from ..model.settings import LINKERS, PRECISIONS, Objective, Settings
+from ..text import annotation
 from ..text.clusters import DEFAULT_PREFIX, Prediction
+from ..text.parsers import assigned_later, guessed_entities
 from ..text.reading import read_text
 from ..text.text import Bounds, Text
+from ..training.confidences import calibrate
 from ..training.config_parts import refuse_generic_config
 from ..training.distillation import inherit_head
-from ..training.gold import Gold, is_placeholder
+from ..training.gold import Gold, Survey, is_placeholder
 from ..training.objective import frozen_matrices, learn_from_gold, learn_from_teacher
 from . import listener
 from .architecture import apply_gradients, with_parameters
 from .base import SCORE_WEIGHTS, CorefPipe
 
 _IMPORTED_IN = os.getpid()
+SYNTAXES = ("model", "doc")
 _TOK2VEC = "tok2vec.bin"
 _DEFAULT_CONFIG = {
     "model": {"@architectures": "acncr.Coref.v1"},
@@ -50,10 +55,11 @@ _DEFAULT_CONFIG = {
     "spans_prefix": DEFAULT_PREFIX,
     "threshold": 0.4,
     "mentions_key": None,
-    "singletons": False,
+    "singletons": None,
     "lm": None,
     "linker": "actor-critic",
     "precision": "int8",
+    "syntax": "model",
 }
 registry.misc("acncr.Objective.v1")(Objective)
 
@@ -94,18 +100,22 @@ class ActorCriticResolver(CorefPipe):
         linker: str,
         objective: Objective,
         precision: str = "int8",
+        syntax: str = "model",
         **rest: Any,
     ) -> None:
         if linker not in LINKERS:
             raise ValueError(f"linker must be one of {LINKERS}, not {linker!r}.")
         if precision not in PRECISIONS:
             raise ValueError(f"precision must be one of {PRECISIONS}, not {precision!r}.")
+        if syntax not in SYNTAXES:
+            raise ValueError(f"syntax must be one of {SYNTAXES}, not {syntax!r}.")
         super().__init__(nlp, name, model, **rest)
         self.linker = linker
         self.precision = precision
+        self.syntax = syntax
         self.objective = objective
         self._warned = False
-        self._made_in = os.getpid()
+        self._made_in, self._threads_set_in = os.getpid(), 0
         self._untrained = False
         # thinc keeps the device for each thread, and another thread may load the weights.
         self._device = get_torch_default_device()
@@ -129,18 +139,48 @@ class ActorCriticResolver(CorefPipe):
         return self
 
     def _loaded(self) -> Self:
-        if self._in_worker():
+        if self._in_worker() and self._threads_set_in != os.getpid():
+            self._threads_set_in = os.getpid()
             # Workers share the cores, and a forked one hangs in the threads that it inherited.
             torch.set_num_threads(1)
         return super()._loaded()
 
+    @property
+    def reads_syntax(self) -> bool:
+        """Whether the model's own heads give the tags, the tree and the entities."""
+        return self.syntax == "model" and self._loaded().network.syntax is not None
+
+    @property
+    def _gives_singletons(self) -> bool:
+        return self.network.singletons if self.singletons is None else self.singletons
+
+    def _language_of(self, meta: Mapping[str, Any]) -> str:
+        return storage.language_of(meta, self.vocab.lang or "en")
+
+    def _guessed(self, doc: Doc) -> list[Span]:
+        assert self.network.syntax is not None
+        return guessed_entities(self._nlp, doc, self.network.syntax.settings.entities)
+
+    def read_text(self, doc: Doc, *, corpus: bool = False) -> Text:
+        if not self.reads_syntax:
+            return super().read_text(doc, corpus=corpus)
+        guessed = {entity.start for entity in self._guessed(doc)}
+        given = annotation.only(doc, (e for e in doc.ents if e.start not in guessed))
+        return self._text_of(doc, corpus, annotation=given)
+
+    def _annotate(self, doc: Doc, text: Text | None) -> None:
+        if text is not None and self.reads_syntax:
+            tokens, guessed = annotation.of_tokens(doc, text), self._guessed(doc)
+            if not annotation.annotate(doc, tokens, assigned_later(self._nlp, self.name)):
+                annotation.store(doc, self.spans_prefix, tokens, guessed)
+
     def _without_parse(self) -> None:
-        if not self._warned:
+        if not (self._warned or self.reads_syntax) and self.lang.code == "en":
             self._warned = True
             warnings.warn(
-                f"{self.name} got a Doc without a dependency parse, so it works without its "
-                "syntactic features and is a little less accurate. Add it to a pipeline such as "
-                "en_core_web_sm.",
+                f"{self.name} got a Doc without a dependency parse, and its weights have no syntax "
+                'heads or `syntax` is "doc". So some rules and rewrites are less sure. Add it to a '
+                "pipeline such as en_core_web_sm.",
                 stacklevel=2,
             )
 
@@ -154,7 +194,8 @@ class ActorCriticResolver(CorefPipe):
 
     @property
     def choices(self) -> decoding.Choices:
-        return decoding.Choices(self.lang, self.constraints, self.linker != "best", self.threshold)
+        use_actor, parsing = self.linker != "best", self.syntax == "model"
+        return decoding.Choices(self.lang, self.constraints, use_actor, self.threshold, parsing)
 
     def _resolve(self, text: Text, given: Sequence[Bounds] | None) -> tuple[Text, Prediction]:
         return self.model.predict((text, given, self.choices))
@@ -172,6 +213,10 @@ class ActorCriticResolver(CorefPipe):
             explanations.append(explanation)
         return explanations
 
+    def calibrate(self, examples: Iterable[Example]) -> list[bool]:
+        read = partial(self._loaded().read_text, corpus=True)
+        return calibrate(self.network, self.choices, examples, read)
+
     def initialize(
         self,
         get_examples: Callable[[], Iterable[Example]],
@@ -186,26 +231,33 @@ class ActorCriticResolver(CorefPipe):
         With `new_head`, only their encoder is taken; with `new_policy`, all but actor and critic.
         """
         validate_get_examples(get_examples, "acncr.initialize")
-        config, genres = self.model.attrs["config"], []
+        config, corpus = self.model.attrs["config"], Survey([])
         if no_data := is_placeholder(get_examples()):
             if (start_from or self._fits_pretrained()) and not (new_head or new_policy):
                 self._start_from(start_from or str(self.pretrained), weights.Reuse.EVERYTHING)
                 return
         elif self._teacher:
-            genres = self._teacher.genres
+            corpus = Survey(self._teacher.genres, self._teacher.singletons, self._teacher.typed)
         else:
             if not (start_from or config or self._tok2vec):
                 refuse_generic_config(self._nlp.config, self.name)
-            genres = self._gold.survey(get_examples())
+            corpus = self._gold.survey(get_examples())
         if start_from is None:
-            self._start_anew(genres, self._gold.sample(get_examples()))
+            self._start_anew(corpus.genres, self._gold.sample(get_examples()))
         else:
             partly = weights.Reuse.ENCODER if new_head else weights.Reuse.SCORER
             self._start_from(
                 start_from, partly if new_head or new_policy else weights.Reuse.EVERYTHING
             )
         self._untrained = no_data and (start_from is None or new_head)
-        if self.objective.train_scorer and (new := sorted({*genres} - {*self.network.genres})):
+        if self.objective.train_scorer:
+            self.network.singletons = corpus.singletons
+            self.network.typed = corpus.typed or (
+                self.network.typed and bool(start_from) and not new_head
+            )
+        if self.objective.train_scorer and (
+            new := sorted({*corpus.genres} - {*self.network.genres})
+        ):
             print(f"acncr: adding the genres {', '.join(new)}.", file=sys.stderr)
             self.network.add_genres(new)
         if int8 := frozen_matrices(self.network, self.objective):
@@ -217,8 +269,12 @@ class ActorCriticResolver(CorefPipe):
         meta = storage.check(storage.find_weights(self.pretrained, self.component), self.component)
         return not weights.contradiction(meta, self.model.attrs["config"])
 
+    def _new_lang(self) -> Lang:
+        code = self._language_of({})
+        return lang_class(code).load(code, lm=self.lm)
+
     def _start_from(self, name: str, reuse: weights.Reuse) -> None:
-        lang = lang_class("en").load("en", lm=self.lm) if reuse is weights.Reuse.ENCODER else None
+        lang = self._new_lang() if reuse is weights.Reuse.ENCODER else None
         self._load(storage.find_weights(name, self.component), lang, reuse=reuse)
 
     def _start_anew(self, genres: Sequence[str], docs: Sequence[Doc]) -> None:
@@ -235,7 +291,7 @@ class ActorCriticResolver(CorefPipe):
         else:
             encoder = EmbeddedEncoder(settings, Source(settings.encoder), int8=self._int8)
         self.model.attrs["network"] = Network(settings, genres, encoder).to(self._device).eval()
-        self._lang = lang_class("en").load("en", lm=self.lm)
+        self._lang = self._new_lang()
         encoder.standardise(sample)
         if self._teacher:
             inherit_head(self.network, self._teacher, sample)
@@ -280,7 +336,8 @@ class ActorCriticResolver(CorefPipe):
 
     def _learned(self) -> Iterator[bytes]:
         yield repr((self.network.settings, self.network.calibration)).encode()
-        for parameter in self.network.trained_parameters().values():
+        heads = self.network.syntax.parameters() if self.network.syntax else ()
+        for parameter in (*self.network.trained_parameters().values(), *heads):
             yield parameter.detach().cpu().numpy().tobytes()
         if self._tok2vec:
             yield listener.to_bytes(self._tok2vec)
@@ -319,10 +376,11 @@ def make_acncr(
     spans_prefix: str,
     threshold: float,
     mentions_key: str | None,
-    singletons: bool,
+    singletons: bool | None,
     lm: str | None,
     linker: str,
     precision: str = "int8",
+    syntax: str = "model",
     constraints: Constraints | None = None,
 ) -> ActorCriticResolver:
     return ActorCriticResolver(**locals())

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup
 
-from .text import Bounds
+from .text import Bounds, Text
 
 DEFAULT_PREFIX = "coref"
 _ORIGIN = "acncr@"
@@ -57,6 +57,8 @@ class Prediction:
     """What kind of thing each mention is, where the resolver says so."""
     skipped: str | None = None
     """Why the text was not resolved."""
+    text: Text | None = None
+    """As the resolver read it."""
 
 
 def _stored(doc: Doc, prefix: str) -> dict[int, SpanGroup]:
@@ -246,3 +248,13 @@ def drop_crossing(ranked: Iterable[Bounds]) -> list[Bounds]:
             latest_end[start] = max(end, latest_end.get(start, end))
             earliest_start[end] = min(start, earliest_start.get(end, start))
     return kept
+
+
+def write_language(doc: Doc, prefix: str, code: str) -> None:
+    doc.spans[f"{prefix}_mentions"].attrs["lang"] = code
+
+
+def language_of(doc: Doc, prefix: str) -> str:
+    """That of the weights that made the clusters, or else the Doc's."""
+    group = doc.spans.get(f"{prefix}_mentions")
+    return str(doc.lang_ if group is None else group.attrs.get("lang", doc.lang_))

@@ -1,12 +1,12 @@
-"""Building a Doc that says who speaks."""
+"""Building a Doc that says who speaks, and putting a transcript's labels in their clusters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from .text import SPEAKERS_KEY
+from .text import SPEAKERS_KEY, Bounds, Turn, speaker_numbers
 
 
 def make_conversation(
@@ -44,3 +44,24 @@ def _from_message(message: Mapping[str, Any], number: int) -> tuple[object, str]
     if not isinstance(content, str):
         raise ValueError(f'The "content" of turn {number} is neither text nor a list of parts.')
     return message.get("name") or message["role"], content
+
+
+def add_labels(
+    doc: Doc,
+    turns: Sequence[Turn],
+    voices: Mapping[int, Bounds],
+    clusters: list[list[Bounds]],
+    scores: dict[Bounds, float],
+) -> None:
+    """Put each speaker's labels in the cluster of their mention in `voices`, or in a new one."""
+    numbers = speaker_numbers(turns)
+    homes = {mention: cluster for cluster in clusters for mention in cluster} if turns else {}
+    own = {number: homes[mention] for number, mention in voices.items() if mention in homes}
+    for turn in turns:
+        label = doc.char_span(*turn.label, alignment_mode="expand")
+        if label is None or (label.start, label.end) in scores:
+            continue
+        if (number := numbers[turn.speaker]) not in own:
+            clusters.append(own.setdefault(number, []))
+        own[number].append((label.start, label.end))
+        scores[label.start, label.end] = 1.0

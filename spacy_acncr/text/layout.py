@@ -18,22 +18,20 @@ _SHORTEST_NAME, _LONGEST_NAME = 6, 30
 
 
 class Layout(NamedTuple):
-    """Each array has a row for each word."""
+    """As in a Text."""
 
     words: list[str]
     spaces: list[bool]
     source: Ints
     ends: Ints
-    """A word is the tokens from its `source` to its end: one token, unless it is verbatim."""
-    offsets: Ints  # [words, 2]: its characters in the Doc
+    offsets: Ints
     verbatim: list[int]
     speakers: Ints
-    breaks: list[int]
     rows: Ints
-    """The row of a table that the word is in, from 1, or 0."""
+    breaks: list[int]
 
 
-def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
+def lay_out(doc: Doc, text: str, markup: Markup, turns: Sequence[Turn], *, labels: bool) -> Layout:
     if len(doc) and not doc[0].lower:
         raise ValueError(
             "This Doc was read with a bare Vocab(), which leaves its words without attributes. "
@@ -45,10 +43,9 @@ def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
     every_word = strings(doc, "ORTH")
     words = [every_word[i] for i in source.tolist()]
     spaces = (offsets[1:, 0] > offsets[:-1, 1]).tolist()
-    if markup or turns:
-        hidden = [*markup.hidden, *(turn.heading for turn in turns)]
+    hidden = [*markup.hidden, *(turn.heading for turn in turns if not labels)]
+    if hidden or markup.verbatim:
         source, ends, offsets, verbatim = _visible(source, offsets, hidden, markup.verbatim)
-        text = doc.text
         words = [text[start:end] for start, end in offsets.tolist()]
         for i in verbatim:
             words[i] = _as_name(words[i])
@@ -66,7 +63,7 @@ def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
     changes = (speakers[1:] != speakers[:-1]) & (speakers[1:] != 0) & (speakers[:-1] != 0)
     breaks = set((np.flatnonzero(changes) + 1).tolist())
     breaks |= set(np.searchsorted(offsets[:, 0], markup.blocks).tolist())
-    breaks |= set(np.searchsorted(offsets[:, 0], [turn.heading[1] for turn in turns]).tolist())
+    breaks |= set(np.searchsorted(offsets[:, 0], [turn.heading[0] for turn in turns]).tolist())
     for i in (np.flatnonzero(source[1:] > ends[:-1]) + 1).tolist():
         if not words[i][0].islower() and any(map(is_blank_line, doc[ends[i - 1] : source[i]])):
             breaks.add(i)
@@ -74,7 +71,7 @@ def lay_out(doc: Doc, markup: Markup, turns: Sequence[Turn] = ()) -> Layout:
     for number, row in enumerate(markup.rows, 1):
         rows[slice(*np.searchsorted(offsets[:, 0], row))] = number
     inside = sorted(breaks - {0, len(words)})
-    return Layout(words, spaces, source, ends, offsets, verbatim, speakers, inside, rows)
+    return Layout(words, spaces, source, ends, offsets, verbatim, speakers, rows, inside)
 
 
 def _in_long_runs(doc: Doc) -> Any:
@@ -118,7 +115,7 @@ def _visible(
                 start, end = start + first, start + first + int(np.append(own[first:], -1).argmin())
         rows.append([token, token + 1, start, end])
     table = np.array(rows, dtype=np.int64).reshape(-1, 4)
-    return table[:, 0], table[:, 1], table[:, 2:], list(places.values())
+    return table[:, 0], table[:, 1], table[:, 2:], sorted(places.values())
 
 
 def _as_name(code: str) -> str:

@@ -32,9 +32,8 @@ class _Open(NamedTuple):
     """After a mark that may close it, or may be the apostrophe of "the boys' room"."""
 
 
-def find_quotations(doc: Doc, breaks: Sequence[int]) -> list[Quotation]:
+def find_quotations(doc: Doc, text: str, breaks: Sequence[int]) -> list[Quotation]:
     """In text order. One that runs over several paragraphs opens each of them anew."""
-    text = doc.text
     if not _MARK.search(text):
         return []
     starts = doc.to_array("IDX").astype(np.int64)

@@ -14,7 +14,7 @@ from spacy.training.batchers import minibatch_by_words
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
-from ..text.parsing import syntax_pipes
+from ..text.parsers import syntax_pipes
 from .corpus import POSITION_KEY
 
 
@@ -54,14 +54,16 @@ def make_default_filler() -> Callable[[Language], Language]:
 
 
 @registry.callbacks("acncr.frozen_parser.v1")
-def make_frozen_parser(source: str) -> Callable[[Language], Language]:
+def make_frozen_parser(source: str | None) -> Callable[[Language], Language]:
     """For `initialize.after_init`: put the tagger, parser and so on of `source` first, frozen.
 
-    The resolvers run them once for each training text, so they need not be annotating.
+    The resolvers run them once for each training text, so they need not be annotating. Weights
+    that have syntax heads need none of them, and get none.
     """
 
     def add_parser(nlp: Language) -> Language:
-        if "parser" in syntax_pipes(nlp).values():
+        has_own = any(getattr(pipe, "reads_syntax", False) for _, pipe in nlp.pipeline)
+        if source is None or has_own or "parser" in syntax_pipes(nlp).values():
             return nlp
         parser, first = spacy.load(source, vocab=nlp.vocab), nlp.component_names[0]
         training = nlp.config["training"]

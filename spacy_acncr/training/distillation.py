@@ -60,7 +60,7 @@ def inherit_head(student: Network, teacher: Network, texts: Iterable[Text]) -> N
 
 
 def distillation_loss(
-    student: Network, text: Text, teacher: Network, teachers_text: Text, lang: Lang
+    student: Network, text: Text, parsing: bool, teacher: Network, teachers_text: Text, lang: Lang
 ) -> Tensor:
     """How far the student's span vectors, mention scores and antecedents are from the teacher's.
 
@@ -72,7 +72,7 @@ def distillation_loss(
     # The last row and column of every table stand for a span that the teacher has not kept.
     rows = {(a, b): row for row, (a, b) in enumerate(theirs.bounds.tolist())}
     likely = [span for span, row in rows.items() if theirs.logits[row, 0] > 0]
-    own = student.detect(text, lang, likely, learning=True)
+    own = student.detect(text, lang, likely, learning=True, parsing=parsing)
     match = look_up(own.bounds, rows, -1)
     shared = np.flatnonzero(match >= 0).tolist()
     distance = own.vectors[shared] - theirs.vectors[match[shared]]

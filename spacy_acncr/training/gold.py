@@ -2,18 +2,17 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..text.alignment import Characters
 from ..text.clusters import gold_prefix, read_clusters
-from ..text.reading import read_text
 from ..text.text import GENRE_KEY, SPEAKERS_KEY, Bounds, Ints, Text
 
 ALL_MENTIONS_KEY = "acncr_all_mentions"
@@ -107,8 +106,15 @@ def is_placeholder(examples: Iterable[Example]) -> bool:
     return [(eg.text, len(eg.reference.spans)) for eg in islice(examples, 2)] == [("x y z ", 0)]
 
 
+class Survey(NamedTuple):
+    genres: list[str]
+    singletons: bool = False
+    """Whether some clusters have one mention."""
+    typed: bool = False
+
+
 class GoldReader:
-    """Reads examples. Each text is parsed once, however many epochs there are."""
+    """Reads examples. Each text is read once, however many epochs there are."""
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
@@ -118,14 +124,14 @@ class GoldReader:
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return GoldReader, (self._prefix,)
 
-    def read(self, example: Example, nlp: Language) -> tuple[Text, Gold]:
+    def read(self, example: Example, read_text: Callable[[Doc], Text]) -> tuple[Text, Gold]:
         doc = example.predicted
         copy_spans(example.reference, doc, SPEAKERS_KEY)
         turns = [(span.start, span.end, span.label) for span in doc.spans.get(SPEAKERS_KEY, [])]
         content = doc.to_array(["ORTH", "SPACY", "DEP"]).tobytes() + repr(turns).encode()
         key = hashlib.sha256(content).digest()
         if key not in self._texts:
-            self._texts[key] = read_text(doc, nlp, markup=False)
+            self._texts[key] = read_text(doc)
         text = self._texts[key]
         gold = align(example, self._prefix, text)
         gold.singletons_unknown = self._has_singletons and gold.all_mentions is None
@@ -137,8 +143,9 @@ class GoldReader:
         pool = [eg.predicted for eg in islice(examples, 1000) if eg.predicted.text.strip()]
         return [doc[:_OPENING].as_doc() for doc in pool[:: 1 + len(pool) // _SAMPLED]]
 
-    def survey(self, examples: Iterable[Example]) -> list[str]:
-        """Check the training data, report what is masked, and return its genres."""
+    def survey(self, examples: Iterable[Example]) -> Survey:
+        """Check the training data, and report what is masked."""
+        singletons = typed = False
         genres, documents, empty, mentions, masked = set(), 0, 0, 0, 0
         for example in examples:
             reference = example.reference
@@ -147,6 +154,8 @@ class GoldReader:
             gold = align(example, self._prefix)
             genres.add(gold.genre)
             self._has_singletons |= ALL_MENTIONS_KEY in reference.spans
+            singletons |= not gold.partial and any(len(cluster) == 1 for cluster in clusters)
+            typed |= any((gold.all_mentions or {}).values())
             documents += 1
             empty += not count
             mentions += count
@@ -161,4 +170,4 @@ class GoldReader:
             f"mentions, {masked} masked because they are off token boundaries.",
             file=sys.stderr,
         )
-        return sorted(genre for genre in genres if genre)
+        return Survey(sorted(genre for genre in genres if genre), singletons, typed)

@@ -48,7 +48,7 @@ def learn_from_gold(
                 _loss(
                     network,
                     lang,
-                    _hidden(part),
+                    part,
                     gold.part(*bounds),
                     objective,
                     linker,
@@ -67,7 +67,7 @@ def learn_from_teacher(
         teacher.encoder.use_cache(Path(objective.cache), tuning=False)
     with _training(network, objective):
         return sum(
-            _backward(distillation_loss(network, _hidden(part), teacher, part, lang))
+            _backward(distillation_loss(network, *_hidden(part), teacher, part, lang))
             for _, part in _sections(text, objective.max_tokens)
         )
 
@@ -92,9 +92,11 @@ def _training(network: Network, objective: Objective) -> AbstractContextManager:
     return int8.under_adapters() if int8 else nullcontext()
 
 
-def _hidden(text: Text) -> Text:
-    text = text.without_parse() if random.random() < HIDE_PARSE else text
-    return text.without_speakers() if random.random() < HIDE_SPEAKERS else text
+def _hidden(text: Text) -> tuple[Text, bool]:
+    """The text, and whether the syntax heads may read it."""
+    parsing = random.random() >= HIDE_PARSE
+    text = text if parsing else text.without_parse()
+    return text.without_speakers() if random.random() < HIDE_SPEAKERS else text, parsing
 
 
 def _backward(loss: Tensor) -> float:
@@ -132,11 +134,12 @@ def _loss(
     linker: str,
     constraints: Constraints,
 ) -> Tensor:
+    text, parsing = _hidden(text)
     genre = gold.genre if gold.partial or random.random() > HIDE_GENRE else None
     learning = objective.train_scorer
     with torch.set_grad_enabled(learning):
         required = list(gold.clusters) if gold.partial else ()
-        detection = network.detect(text, lang, required, learning=learning)
+        detection = network.detect(text, lang, required, learning=learning, parsing=parsing)
         rankings = list(network.rank(detection, lang, genre))
     unmarked = -1 if gold.partial else 0
     labels = dict.fromkeys(gold.masked, -1) | gold.clusters

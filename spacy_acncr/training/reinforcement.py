@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ..linking.environment import Candidate, Environment
 from ..model.policy import LINK, NEXT, NONE, Player, Policy
 from ..model.settings import Objective
-from ..training.rewards import MetricChange, goodness, link_reward
+from .rewards import MetricChange, goodness, link_reward
 
 
 class _Episode(NamedTuple):

@@ -3,27 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Span, SpanGroup
 
-from ..text.clusters import Confidences
 from .names import Names
-from .prose import Prose
+from .reading import Reading
 from .referent import Referent
-
-
-class Reading:
-    """What the clusters of a Doc share, each part made when it is first needed."""
-
-    def __init__(self, doc: Doc, prefix: str) -> None:
-        self._doc, self._prefix = doc, prefix
-
-    @cached_property
-    def prose(self) -> Prose:
-        return Prose(self._doc)
-
-    @cached_property
-    def confidences(self) -> Confidences:
-        return Confidences(self._doc, self._prefix)
 
 
 class Cluster:
@@ -36,11 +20,13 @@ class Cluster:
 
     @cached_property
     def _referent(self) -> Referent:
-        return Referent(self.number, self._reading.prose, self.mentions, self.scores)
+        return Referent(self.number, self._reading, self.mentions, self.scores)
 
     @cached_property
     def _names(self) -> Names:
-        return Names(self._referent, self._group.attrs.get("type", ""))
+        return Names(
+            self._referent, self._group.attrs.get("type", ""), english=self._reading.english
+        )
 
     @property
     def mentions(self) -> list[Span]:
@@ -57,7 +43,7 @@ class Cluster:
         if (naming := referent.naming) is None:
             return first, first.start, first.end
         span = self._group[referent.mentions.index(naming.mention)]
-        return span, *referent.prose.restore(naming.words[0].i, naming.words[-1].i + 1)
+        return span, *referent.text.restore((naming.words[0].i, naming.words[-1].i + 1))
 
     @property
     def main(self) -> Span:

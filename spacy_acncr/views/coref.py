@@ -1,5 +1,6 @@
 """`doc._.coref`: a view of the clusters in `doc.spans`, which stores nothing."""
 
+import warnings
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -8,13 +9,15 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span, Token
 
 from ..text.clusters import DEFAULT_PREFIX, cluster_groups, part_keys, quote_keys, read_pairs
-from ..text.text import Bounds
+from ..text.text import Bounds, Text
 from . import html
-from .cluster import Cluster, Reading
+from .cluster import Cluster
+from .cutting import cut_up
 from .index import Index
-from .prose import Prose
+from .reading import Reading
 from .referent import Referent
 from .rewriting.edits import Edit, Options, Rewriter, apply
+from .rewriting.page import Page
 
 
 class Quote(NamedTuple):
@@ -46,8 +49,12 @@ class Coref:
         self._reading = Reading(doc, prefix)
 
     @property
-    def _prose(self) -> Prose:
-        return self._reading.prose
+    def _text(self) -> Text:
+        return self._reading.text
+
+    @cached_property
+    def _page(self) -> Page:
+        return Page(self._text)
 
     @cached_property
     def _clusters(self) -> dict[int, Cluster]:
@@ -76,7 +83,7 @@ class Coref:
         """The cluster that this span names, even inside a longer mention."""
         if exact := self.cluster_of(span):
             return exact
-        words = [t for t in self._prose.locate(span) if t.text[0].isupper() and t.lower_ != "the"]
+        words = [t for t in self._reading.locate(span) if t.text[0].isupper() and t.lower_ != "the"]
         found = {self._named.get(token.i) for token in words}
         return found.pop() if len(found) == 1 else None
 
@@ -100,7 +107,7 @@ class Coref:
         """The mentions that start in these words of the prose and end in them."""
         if start >= end:
             return
-        mentions, (first, last) = self._index.mentions, self._prose.restore(start, end)
+        mentions, (first, last) = self._index.mentions, self._text.restore((start, end))
         low, high = (bisect_left(mentions, (edge, -len(self.doc))) for edge in (first, last))
         for _, _, number, position in mentions[low:high]:
             referent = self._clusters[number]._referent
@@ -109,13 +116,13 @@ class Coref:
 
     def _referent_of(self, mention: Span) -> Referent:
         cluster = self.cluster_of(mention)
-        return cluster._referent if cluster else Referent(0, self._prose, [mention], [1.0])
+        return cluster._referent if cluster else Referent(0, self._reading, [mention], [1.0])
 
     @cached_property
     def _plurals(self) -> dict[int, tuple[int, list[Referent]]]:
         """By the word of each pronoun with parts: the number of its own cluster, and theirs."""
         return {
-            self._prose.locate(self.doc[start:end]).start: (
+            self._reading.locate(self.doc[start:end]).start: (
                 self._index.exact.get((start, end), 0),
                 list(map(self._referent_of, parts)),
             )
@@ -127,7 +134,13 @@ class Coref:
             raise ValueError("The span to resolve and those to protect must be of this Doc.")
         if not 0 <= options.min_confidence <= 1:
             raise ValueError(f"min_confidence must be from 0 to 1, not {options.min_confidence}.")
-        return Rewriter(self._prose, self._within, self._plurals if options.parts else {}, options)
+        if not self._reading.english:
+            language = self._reading.language
+            warnings.warn(
+                f"Rewriting is for English only: this text ({language}) stays as it is.",
+                stacklevel=3,
+            )
+        return Rewriter(self._page, self._within, self._plurals if options.parts else {}, options)
 
     def edits(
         self,
@@ -141,8 +154,10 @@ class Coref:
         """The changes that `resolve` makes, with their offsets in both texts."""
         protect = [protect] if isinstance(protect, Span) else list(protect)
         rewriter = self._rewriter(Options(nouns, parts, min_confidence), (span, *protect))
-        offsets = (0, len(self._prose.text)) if span is None else (span.start_char, span.end_char)
-        return rewriter.edits(*offsets, map(self._prose.locate, protect))
+        offsets = (
+            (0, len(self._text.original)) if span is None else (span.start_char, span.end_char)
+        )
+        return rewriter.edits(*offsets, map(self._reading.locate, protect))
 
     def resolve(
         self,
@@ -162,7 +177,7 @@ class Coref:
             span, nouns=nouns, parts=parts, min_confidence=min_confidence, protect=protect
         )
         if span is None:
-            return apply(self._prose.text, 0, edits)
+            return apply(self._text.original, 0, edits)
         return apply(span.text, span.start_char, edits)
 
     def chunk(self, span: Span | tuple[int, int], *, min_confidence: float = 0.0) -> Chunk:
@@ -174,24 +189,27 @@ class Coref:
         start, end = (span.start_char, span.end_char) if isinstance(span, Span) else span
         rewriter, text = (
             self._rewriter(Options(True, True, min_confidence), given),
-            self._prose.text,
+            self._text.original,
         )
         if not 0 <= start <= end <= len(text):
             raise ValueError(
                 f"({start}, {end}) are no offsets in a text of {len(text)} characters."
             )
-        edits, words = rewriter.fewest_edits(start, end), self._prose.between(start, end)
+        edits, words = rewriter.fewest_edits(start, end), self._text.between(start, end)
         numbers = [referent.number for referent, _ in self._within(words.start, words.end)]
         numbers += [p.number for word in words for p in self._plurals.get(word.i, (0, []))[1]]
         clusters = [self._clusters[number] for number in dict.fromkeys(numbers) if number]
         return Chunk(apply(text[start:end], start, edits), edits, clusters)
+
+    def _cut_up(self, size: int) -> Iterator[tuple[int, int]]:
+        return cut_up(self._text, size)
 
     def _html(self, title: str = "") -> str:
         entities = [
             html.Highlight(c.number, c.main.text, [(m.start_char, m.end_char) for m in c])
             for c in self.clusters
         ]
-        return html.section(self._prose.text, entities, title)
+        return html.section(self.doc.text, entities, title)
 
     def to_html(self) -> str:
         """A self-contained page that shows the clusters in colour."""

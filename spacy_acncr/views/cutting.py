@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 import numpy as np
-from spacy.tokens import Doc
 
-from ..text.markup import Offsets, read_markup
-from ..text.reading import read_text
+from ..text.markup import Offsets
+from ..text.text import Text
 
 _SPACE = re.compile(r"\s*")
 
@@ -23,13 +22,12 @@ class _Cut(IntEnum):
     BLOCK = 3
 
 
-def cut_up(doc: Doc, size: int) -> Iterator[Offsets]:
+def cut_up(words: Text, size: int) -> Iterator[Offsets]:
     """Passages of at most `size` characters, with only whitespace between them.
 
     A sentence, a table's row or a code block is cut only if it is longer than that.
     """
-    text = doc.text
-    cuts, headings = _cuts(doc, text)
+    text, (cuts, headings) = words.original, _cuts(words)
     places, start = sorted(cuts), 0
     while (gap := _SPACE.match(text, start)) and gap.end() < len(text):
         # The first line keeps its indentation, which Markdown reads.
@@ -52,20 +50,20 @@ def cut_up(doc: Doc, size: int) -> Iterator[Offsets]:
         start = end
 
 
-def _cuts(doc: Doc, text: str) -> tuple[dict[int, _Cut], dict[int, bool]]:
+def _cuts(words: Text) -> tuple[dict[int, _Cut], dict[int, bool]]:
     """Each possible cut; and the cuts at headings: True before a run of them, False after each."""
-    markup, words = read_markup(text), read_text(doc)
+    text, markup = words.original, words.markup
     cuts = {gap.end(): _Cut.WORD for gap in re.finditer(r"\s+", text)}
     cuts |= {line.end(): _Cut.LINE for line in re.finditer(r"\n", text)}
     whole = bytearray(len(text))
     for start, end in (*markup.rows, *markup.links):
         whole[start + 1 : end] = b"\1" * (end - start - 1)
     for i in (np.flatnonzero(np.diff(words.sentences)) + 1).tolist():
-        first, last = doc[int(words.source[i])], doc[int(words.ends[i - 1]) - 1]
-        gap = text[last.idx + len(last) : first.idx]
+        last = int(words.offsets[i - 1, 1])
+        gap = text[last : words.offsets[i, 0]]
         # Opening marks and a speaker's label go with their sentence.
         space = gap.rfind("\n") if "\n" in gap else gap.rfind(" ")
-        place = first.idx - len(gap) + space + 1
+        place = last + space + 1
         if space >= 0 and not whole[place] and words.segments[i] != words.segments[i - 1]:
             cuts[place] = (
                 _Cut.BLOCK if words.paragraphs[i] != words.paragraphs[i - 1] else _Cut.SENTENCE

@@ -6,7 +6,8 @@ from spacy.tokens import Doc, Span, Token
 
 from ..text.clusters import DEFAULT_PREFIX, INDEX, cluster_groups
 from ..text.text import Bounds
-from .cluster import Cluster, Reading
+from .cluster import Cluster
+from .reading import Reading
 
 _KEPT_FROM = 300
 """In a Doc with more mentions, the getters keep their index until the Doc changes."""

@@ -1,4 +1,4 @@
-"""The names of a cluster, and what `doc.ents` says of them."""
+"""The names of a cluster, and what the named entities say of them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -24,12 +24,14 @@ _ROLES = frozenset("ceo cfo cto chair chairman chairwoman director executive man
 
 
 class Names:
-    def __init__(self, referent: Referent, kind: str) -> None:
-        self._referent, self._kind = referent, kind
+    def __init__(self, referent: Referent, kind: str, *, english: bool) -> None:
+        self._referent, self._kind, self._english = referent, kind, english
 
     @cached_property
     def spans(self) -> list[Span]:
         """Each name in each mention, with its title: "Ms. Berg" in "the minister, Ms. Berg"."""
+        if not self._english:  # only an entity recogniser can tell
+            return [m for m in self._referent.mentions if len(m) and _is_one_entity(list(m))]
         return [name for mention in self._referent.mentions for name in self._names_in(mention)]
 
     def _names_in(self, mention: Span) -> Iterator[Span]:
@@ -45,8 +47,8 @@ class Names:
         yield from {(name.start, name.end): name for name in names}.values()
 
     def _written(self, tokens: Span) -> str:
-        prose = self._referent.prose
-        words = ((prose.written(t).strip("`<> ") or t.text) + t.whitespace_ for t in tokens)
+        text = self._referent.text
+        words = ((text.written(t).strip("`<> ") or t.text) + t.whitespace_ for t in tokens)
         return " ".join("".join(words).split())
 
     def _bare(self, name: Span) -> str:
@@ -76,10 +78,9 @@ class Names:
 
     @cached_property
     def _tokens(self) -> list[Token]:
-        """In the user's Doc: a word of each name, or else of each mention that is an entity."""
-        prose = self._referent.prose
+        """A word of each name, or else of each mention that is an entity."""
         whole = [m for m in self._referent.mentions if len(m) and _is_one_entity(list(m))]
-        return [prose.source[prose.restore(s.end - 1, s.end)[0]] for s in self.spans or whole]
+        return [span[-1] for span in self.spans or whole]
 
     @cached_property
     def label(self) -> str:
@@ -113,9 +114,7 @@ def _name_around(head: Token, mention: Span) -> Span:
         start -= 1
     while start < head.i and (doc[start].lower_ in ("the", "-") or _is_role(doc[start])):
         start += 1
-    while end > head.i + 1 and (
-        doc[end - 1].tag_ == "POS" or doc[end - 1].is_space or doc[end - 1].text == "-"
-    ):
+    while end > head.i + 1 and (doc[end - 1].tag_ == "POS" or doc[end - 1].text == "-"):
         end -= 1
     return doc[start:end]
 

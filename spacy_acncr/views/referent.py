@@ -8,7 +8,7 @@ from functools import cached_property
 from spacy.tokens import Span, Token
 
 from ..lang.en.agreement import pronoun_class
-from .prose import Prose
+from .reading import Reading
 from .rewriting.naming import Naming, choose, pronoun_classes
 
 _INHERITED = 1 / 3
@@ -16,14 +16,14 @@ _INHERITED = 1 / 3
 
 
 class Referent:
-    """Its `mentions` are spans of the prose, in the order of the cluster's own."""
+    """Its `mentions` are spans of the Text, in the order of the cluster's own."""
 
     def __init__(
-        self, number: int, prose: Prose, mentions: Sequence[Span], scores: Sequence[float]
+        self, number: int, reading: Reading, mentions: Sequence[Span], scores: Sequence[float]
     ) -> None:
         self.number = number
-        self.prose = prose
-        self.mentions = [prose.locate(mention) for mention in mentions]
+        self.text, self._english = reading.text, reading.english
+        self.mentions = list(map(reading.locate, mentions))
         self._scores = [0.0 if math.isnan(score) else score for score in scores]
 
     @cached_property
@@ -33,11 +33,11 @@ class Referent:
 
     @cached_property
     def naming(self) -> Naming | None:
-        return choose([self.mentions[i] for i in self._order])
+        return choose([self.mentions[i] for i in self._order]) if self._english else None
 
     @cached_property
     def pronouns(self) -> set[str]:
-        return pronoun_classes(self.mentions)
+        return pronoun_classes(self.mentions) if self._english else set()
 
     @cached_property
     def heads(self) -> set[int]:
@@ -49,17 +49,17 @@ class Referent:
 
     @cached_property
     def _nouns(self) -> list[int]:
-        return [i for i in self._heads if not pronoun_class(self.prose.doc[i])]
+        return [i for i in self._heads if not pronoun_class(self.text.doc[i])]
 
     def mention_before(self, word: int) -> Token | None:
         """The head of the last mention before this word."""
         place = bisect_left(self._heads, word)
-        return self.prose.doc[self._heads[place - 1]] if place else None
+        return self.text.doc[self._heads[place - 1]] if place else None
 
     def noun_before(self, word: int) -> Token | None:
         """The head of the last mention before this word that is no pronoun."""
         place = bisect_left(self._nouns, word)
-        return self.prose.doc[self._nouns[place - 1]] if place else None
+        return self.text.doc[self._nouns[place - 1]] if place else None
 
     @cached_property
     def confidences(self) -> list[float]:

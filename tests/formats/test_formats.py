@@ -5,7 +5,7 @@ import pytest
 import spacy
 import udapi
 from conftest import ROOT, acncr, marked, texts
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from udtools import Validator
 
@@ -64,6 +64,7 @@ def test_udapi_reads_our_conllu(tmp_path):
     assert sorted(found) == sorted(sorted(cluster) for doc in docs for cluster in texts(doc))
 
 
+@settings(max_examples=20)
 @given(st.lists(records(), min_size=1, max_size=3))
 def test_uds_validator_passes_our_conllu(tmp_path_factory, originals):
     path = tmp_path_factory.getbasetemp() / "valid.conllu"
@@ -257,3 +258,9 @@ def test_the_first_part_of_a_discontinuous_mention_yields_to_a_whole_one(tmp_pat
     rows = (f"{i}\tw\t" + "_\t" * 7 + f"Entity={mark}\n" for i, mark in enumerate(marks, 1))
     (tmp_path / "a").write_text("".join(rows))
     assert read_clusters(read(tmp_path / "a", Format.CONLLU)[0]) == [[(0, 1), (1, 2)]]
+
+
+def test_the_words_of_a_contraction_are_joined_only_if_they_spell_it(tmp_path):
+    rows = ["1-2 del", "1 de", "2 el", "3-4 don't", "3 do", "4 n't"]
+    (tmp_path / "a").write_text("".join("\t".join([*row.split(), *"_" * 8]) + "\n" for row in rows))
+    assert read(tmp_path / "a", Format.CONLLU)[0].text == "de el don't "

@@ -10,6 +10,7 @@ from scipy.special import expit
 from spacy.tokens import DocBin
 
 from spacy_acncr.linking import calibration
+from spacy_acncr.training.corpus import make_corpus
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -32,7 +33,8 @@ def test_calibrating_changes_confidences_but_no_link(fast, paths, tmp_path):
 def test_a_dev_text_may_look_like_markup(parser, tmp_path):
     doc = marked(parser, "# News\n\n[Tom]1 lost `all` of [his]1 **keys**.")
     DocBin(docs=[doc]).to_disk(tmp_path / "dev.spacy")
-    assert calibrate.links("en-fast", tmp_path / "dev.spacy")[2] == [True]
+    nlp = with_component("acncr", pretrained="en-fast")
+    assert nlp.get_pipe("acncr").calibrate(make_corpus(tmp_path / "dev.spacy")(nlp)) == [True]
 
 
 def test_weights_without_a_calibration_give_the_scorers_own_probabilities(fast, tmp_path):

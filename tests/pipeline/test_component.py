@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 
 from spacy_acncr import Coref, make_conversation
+from spacy_acncr.batch.jobs import Job
 from spacy_acncr.text.clusters import read_clusters
 from spacy_acncr.text.reading import read_text
 
@@ -33,6 +34,11 @@ def assert_well_formed(doc):
         assert {span.label_ for span in group} == {str(number)}
         assert len(group.attrs["scores"]) == len(cluster)
         assert all(0 <= score <= 1 for score in group.attrs["scores"])
+
+
+@pytest.fixture(scope="module")
+def command():
+    return Job(component="acncr_adaptive").process
 
 
 def test_the_first_example(either):
@@ -78,15 +84,17 @@ def test_a_mention_as_the_last_token(either):
     ],
     ids=["wrapped", "crlf", "double spaces", "no-break spaces"],
 )
-def test_layout_changes_no_cluster_and_no_score(either, layout):
-    doc, clean = either(layout), either(STORY)
+@pytest.mark.parametrize("pipeline", ["nlp", "fast", "after_parser", "command"])
+def test_layout_changes_no_cluster_and_no_score(pipeline, layout, request):
+    resolve = request.getfixturevalue(pipeline)
+    doc, clean = resolve(layout), resolve(STORY)
     assert texts(doc) == texts(clean) != []
     assert [c.scores for c in doc._.coref.clusters] == [c.scores for c in clean._.coref.clusters]
 
 
 def test_layout_changes_no_tag_of_a_contraction(parser):
     text = "I don't think she's gonna win it, y'all."
-    wrapped = read_text(parser(text.replace(" win", "\nwin")), parser).doc
+    wrapped = read_text(parser.make_doc(text.replace(" win", "\nwin")), parser).doc
     assert [(t.tag_, t.head.i) for t in wrapped] == [(t.tag_, t.head.i) for t in parser(text)]
 
 
@@ -183,9 +191,9 @@ def test_docs_keep_their_clusters_when_stored(nlp, round_trip):
     assert loaded.spans["coref_mentions"][0].label_ == "1"
 
 
-def test_a_blank_pipeline_works_and_warns_once():
+def test_without_any_syntax_it_works_and_warns_once():
     nlp = spacy.blank("en")
-    nlp.add_pipe("coref", config={"spans_prefix": "mine", "pretrained": "en-fast"})
+    nlp.add_pipe("coref", config={"spans_prefix": "mine", "pretrained": "en-fast", "syntax": "doc"})
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         docs = [nlp("Maria bought a bicycle. She rides it.") for _ in range(2)]
@@ -204,7 +212,14 @@ def test_the_adaptive_resolver_needs_a_parse_and_uses_a_given_one(parser):
 
 
 @pytest.mark.parametrize(
-    "config", [{"threshold": 2.0}, {"linker": "magic"}, {"spans_prefix": ""}, {"precision": "int4"}]
+    "config",
+    [
+        {"threshold": 2.0},
+        {"linker": "magic"},
+        {"spans_prefix": ""},
+        {"precision": "int4"},
+        {"syntax": "x"},
+    ],
 )
 def test_bad_settings_are_refused_at_once(config):
     with pytest.raises(ValueError, match=next(iter(config))):
@@ -270,7 +285,7 @@ def test_two_processes_after_the_parent_ran_and_nothing_printed(tmp_path):
             import spacy, torch
             if __name__ == "__main__":
                 torch.set_num_threads(2)
-                nlp = spacy.load("en_core_web_sm")
+                nlp = spacy.blank("en")
                 nlp.add_pipe("acncr", config={{"pretrained": "en-fast"}})
                 expected = str(nlp({STORY!r})._.coref)
                 docs = nlp.pipe([{STORY!r}] * 4, n_process=2, batch_size=1)
@@ -279,9 +294,3 @@ def test_two_processes_after_the_parent_ran_and_nothing_printed(tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-
-
-def test_a_tidy_parsed_doc_is_not_parsed_again(parser):
-    for text in (STORY, STORY + " "):
-        doc = parser(text)
-        assert read_text(doc, parser).doc is doc

@@ -135,15 +135,18 @@ def test_weights_of_an_earlier_format_give_the_clusters_that_they_gave(version, 
     # The rules that came with format 4 correct some links of the earlier weights.
     rules = {"@misc": "acncr.Constraints.v1"} | vars(NO_CONSTRAINTS) | {"identity": True}
     config = {"precision": "float32"} | ({"constraints": rules} if version < 4 else {})
-    nlp = with_component("acncr", pretrained=str(folder), **config)
+    nlp = with_component("acncr", "en_core_web_sm", pretrained=str(folder), **config)
     nlp.get_pipe("acncr").to_disk(tmp_path / "again")
     for pipeline in (
         nlp,
-        with_component("acncr", pretrained=str(tmp_path / "again"), **config),
+        with_component("acncr", "en_core_web_sm", pretrained=str(tmp_path / "again"), **config),
     ):
         assert texts(pipeline(expected["text"])) == expected["clusters"]
     scores = [score for c in nlp(expected["text"])._.coref.clusters for score in c.scores]
     assert scores == pytest.approx(expected["scores"], abs=0.005)
+    if "tags" in expected:
+        blank = with_component("acncr", pretrained=str(folder), **config)
+        assert [token.tag_ for token in blank(expected["text"])] == expected["tags"]
 
 
 def edit_meta(folder, **changes):

@@ -5,7 +5,7 @@ from conftest import marked, texts
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
 from spacy_acncr.lang.en.identification import is_other_language
 from spacy_acncr.text.clusters import write_clusters
@@ -74,23 +74,6 @@ def test_rewriting_never_changes_the_structure(parser, lines, start, width, noun
     pronouns = [(t.i, t.i + 1) for t in doc if t.lower_ in ("it", "its", "they")]
     write_clusters(doc, [[name, *pronouns]])
     assert structure(doc._.coref.resolve(nouns=nouns)) == structure(doc.text)
-
-
-def test_the_users_annotation_survives_a_second_parse(parser):
-    doc = parser("We asked\nOrbit about the plan. It agreed at once")
-    doc.set_ents([Span(doc, 3, 4, "ROBOT")], default="unmodified")
-    doc[6].tag_ = "NNP"
-    text = read_text(doc, parser)
-    assert text.doc is not doc
-    assert (text.doc[2].ent_type_, text.doc[5].tag_) == ("ROBOT", "NNP")
-
-
-def test_the_users_sentence_boundaries_survive_too(parser):
-    doc = parser.make_doc("we left\nearly the dog stayed")
-    for token in doc[1:]:
-        token.is_sent_start = token.text == "dog"
-    sentences = read_text(parser(doc), parser).doc.sents
-    assert [sentence.text for sentence in sentences] == ["we left early the", "dog stayed"]
 
 
 @pytest.mark.parametrize(

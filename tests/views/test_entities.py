@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Span
 
-from spacy_acncr.views.cutting import cut_up
+
+def cut_up(doc, size):
+    return doc._.coref._cut_up(size)
 
 
 def test_names_and_labels(parser):

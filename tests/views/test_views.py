@@ -15,10 +15,10 @@ from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
 from spacy_acncr import make_conversation
+from spacy_acncr.text import reading
 from spacy_acncr.text.clusters import write_clusters
 from spacy_acncr.text.markup import read_markup
 from spacy_acncr.views import html as drawing
-from spacy_acncr.views import prose
 
 BLANK = spacy.blank("en")
 
@@ -49,7 +49,7 @@ def test_the_views_follow_clusters_that_a_user_writes():
 def test_a_pass_over_a_long_doc_reads_its_markup_once(monkeypatch):
     doc, read = BLANK("Ana saw her . " * 200), []
     write_clusters(doc, [[(i, i + 1), (i + 2, i + 3)] for i in range(0, 800, 4)])
-    monkeypatch.setattr(prose, "read_markup", lambda text: read.append(text) or read_markup(text))
+    monkeypatch.setattr(reading, "read_markup", lambda text: read.append(text) or read_markup(text))
     clusters = [cluster for token in doc if (cluster := token._.coref_cluster)]
     assert {(cluster.main.text, cluster.name) for cluster in clusters} == {("Ana", "Ana")}
     assert len(read) == 1

@@ -8,6 +8,7 @@ from typing import Self
 from smart_open import open as open_compressed
 from spacy.tokens import Doc, Token
 
+from ...text.markup import Markup
 from ...text.text import Text, Turn
 from ..base import Discourse, Lang, Neutral
 from ..constraints import Constraints
@@ -73,8 +74,8 @@ class English(Lang):
     def why_not(self, text: Text) -> str | None:
         return "it is not English" if is_other_language(text) else None
 
-    def find_turns(self, doc: Doc) -> list[Turn]:
-        return transcripts.find_turns(doc, self.lexicon)
+    def find_turns(self, doc: Doc, text: str, markup: Markup) -> list[Turn]:
+        return transcripts.find_turns(doc, text, markup, self.lexicon)
 
     def discourse(self, text: Text, constraints: Constraints) -> Discourse:
         return EnglishDiscourse(text, self, self.lexicon, constraints)

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from spacy.tokens import Doc
 
-from ...text.markup import read_markup
-from ...text.text import SPEAKERS_KEY, Bounds, Turn, speaker_numbers
+from ...text.markup import Markup
+from ...text.text import SPEAKERS_KEY, Turn
 from .lexicon import FEMALE_NOUNS, MALE_NOUNS, PERSON_NOUNS, PRONOUNS, TITLES, Lexicon
 
 _CLOCK = (
@@ -50,12 +50,11 @@ _DERIVED = re.compile(r"...(ed|ing|tion|sion|ment|ness|ity|ous|ful|ally|able)s?$
 _NOT, _UNLIKELY, _POSSIBLE, _SURE = range(4)
 
 
-def find_turns(doc: Doc, lexicon: Lexicon) -> list[Turn]:
+def find_turns(doc: Doc, text: str, markup: Markup, lexicon: Lexicon) -> list[Turn]:
     """The turns of a Doc that names no speakers itself; none unless it is a transcript."""
-    text = doc.text
     if SPEAKERS_KEY in doc.spans or ":" not in text:
         return []
-    headings = list(_headings(text))
+    headings = list(_headings(text, markup))
     counts = Counter(match["label"] for match in headings)
     timed = {match["label"] for match in headings if match["time"] or match["later"]}
     ranks = {label: _rank(label, lexicon) for label in counts}
@@ -76,10 +75,10 @@ def find_turns(doc: Doc, lexicon: Lexicon) -> list[Turn]:
     return [Turn(m["label"].lower(), m.span(), m.span("label")) for m in headings]
 
 
-def _headings(text: str) -> Iterator[re.Match[str]]:
+def _headings(text: str, markup: Markup) -> Iterator[re.Match[str]]:
     matches = list(_HEADING.finditer(text))
     hidden = bytearray(len(text))
-    for start, end in read_markup(text).hidden if matches else ():
+    for start, end in markup.hidden if matches else ():
         hidden[start:end] = b"\1" * (end - start)
     for match in matches:
         before = text[max(0, match.start() - 30) : match.start()]
@@ -103,24 +102,3 @@ def _rank(label: str, lexicon: Lexicon) -> int:
     if first.title() in lexicon.names:
         return _POSSIBLE if common else _SURE
     return _UNLIKELY if common or _DERIVED.search(words[-1]) else _POSSIBLE
-
-
-def add_labels(
-    doc: Doc,
-    turns: Sequence[Turn],
-    voices: Mapping[int, Bounds],
-    clusters: list[list[Bounds]],
-    scores: dict[Bounds, float],
-) -> None:
-    """Put each speaker's labels in the cluster of their mention in `voices`, or in a new one."""
-    numbers = speaker_numbers(turns)
-    homes = {mention: cluster for cluster in clusters for mention in cluster} if turns else {}
-    own = {number: homes[mention] for number, mention in voices.items() if mention in homes}
-    for turn in turns:
-        label = doc.char_span(*turn.label, alignment_mode="expand")
-        if label is None or (label.start, label.end) in scores:
-            continue
-        if (number := numbers[turn.speaker]) not in own:
-            clusters.append(own.setdefault(number, []))
-        own[number].append((label.start, label.end))
-        scores[label.start, label.end] = 1.0

@@ -72,20 +72,14 @@ def _check_family(folder: Path) -> None:
         raise UnsupportedEncoder(config.get("model_type"))
 
 
-def load_encoder(origin: Source, layers: int) -> tuple[Any, Any]:
-    """The tokenizer, and the model cut to its first `layers`, on the CPU."""
-    from transformers import AutoConfig, AutoTokenizer
-
-    source, is_folder = origin.name, Path(origin.name).is_dir()
+@contextmanager
+def _opened(source: str) -> Iterator[Path]:
+    """The folder of an encoder that we can run. An error meanwhile names it, and the cure."""
     try:
-        folder = Path(source) if is_folder else fetch(source, _check_family)
+        folder = Path(source) if Path(source).is_dir() else fetch(source, _check_family)
         _check_family(folder)
         with quietly():
-            tokenizer = AutoTokenizer.from_pretrained(folder)
-            config = AutoConfig.from_pretrained(
-                folder, num_hidden_layers=layers, attention_probs_dropout_prob=0.0
-            )
-            model = _filled(folder, config) if origin.has_weights else _empty(config)
+            yield folder
     except UnsupportedEncoder as error:
         raise ValueError(
             f"The encoder {source!r} is a {error} model that acncr cannot run. It needs BERT's own "
@@ -98,8 +92,27 @@ def load_encoder(origin: Source, layers: int) -> tuple[Any, Any]:
             "huggingface.co on first use. Without a connection, name a folder that holds a "
             'copy: config={"model": {"encoder": "/path/to/folder"}}.'
         ) from error
+
+
+def depth_of(source: str) -> int:
+    from transformers import AutoConfig
+
+    with _opened(source) as folder:
+        return int(AutoConfig.from_pretrained(folder).num_hidden_layers)
+
+
+def load_encoder(source: Source, layers: int) -> tuple[Any, Any]:
+    """The tokenizer, and the model cut to its first `layers`, on the CPU."""
+    from transformers import AutoConfig, AutoTokenizer
+
+    with _opened(source.name) as folder:
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        config = AutoConfig.from_pretrained(
+            folder, num_hidden_layers=layers, attention_probs_dropout_prob=0.0
+        )
+        model = _filled(folder, config) if source.has_weights else _empty(config)
     model.pooler = None
-    if is_folder and origin.has_weights:
+    if Path(source.name).is_dir() and source.has_weights:
         # The weights are mapped from their file, and Windows would not let a save replace that.
         for parameter in model.parameters():
             parameter.data = parameter.data.clone()

@@ -32,7 +32,7 @@ def encode(tokenizer: Any, text: str) -> Any:
 
 def wordpiece_windows(tokenizer: Any, text: Text, size: int) -> list[Window]:
     """Windows of about equal size that end at sentence ends, where a sentence fits."""
-    encoding = encode(tokenizer, text.doc.text)
+    encoding = encode(tokenizer, text.joined)
     offsets = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2)
     chars = text.doc.to_array(["IDX", "LENGTH"]).astype(np.int64).cumsum(1)
     first = np.searchsorted(offsets[:, 1], chars[:, 0], side="right")

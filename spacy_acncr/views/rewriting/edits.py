@@ -7,10 +7,10 @@ from typing import NamedTuple
 from spacy.tokens import Span, Token
 
 from ...lang.en.agreement import pronoun_class
-from ..prose import Prose
 from ..referent import Referent
 from . import grammar, guards
 from .naming import cut_down, starts_sentence
+from .page import Page
 from .trimming import POSSESSIVE_ENDINGS
 from .wording import Lookup, Wording, capital, in_case_of
 
@@ -51,14 +51,14 @@ _Group = tuple[int, list[_Change]]
 
 
 class Rewriter:
-    def __init__(self, prose: Prose, lookup: Lookup, plurals: Plurals, options: Options) -> None:
-        self._prose, self._doc = prose, prose.doc
+    def __init__(self, page: Page, lookup: Lookup, plurals: Plurals, options: Options) -> None:
+        self._page, self._doc = page, page.text.doc
         self._lookup, self._plurals, self._options = lookup, plurals, options
-        self._wording = Wording(prose, lookup, options.min_confidence)
+        self._wording = Wording(page, lookup, options.min_confidence)
 
     def edits(self, start: int, end: int, protect: Iterable[Span]) -> list[Edit]:
         """Every replacement within these characters."""
-        words = self._prose.between(start, end)
+        words = self._page.text.between(start, end)
         groups = [self._plural_changes(word) for word in words if word.i in self._plurals]
         for referent, position in self._lookup(words.start, words.end):
             groups.append((referent.number, self._changes(referent, position)))
@@ -66,7 +66,7 @@ class Rewriter:
 
     def fewest_edits(self, start: int, end: int) -> list[Edit]:
         """Those that name each entity once within these characters."""
-        words = self._prose.between(start, end)
+        words = self._page.text.between(start, end)
         mentions = [(r.mentions[i].start, r, i) for r, i in self._lookup(words.start, words.end)]
         steps: list[tuple[int, Referent | None, int]] = [
             *((word.i, None, 0) for word in words if word.i in self._plurals),
@@ -114,20 +114,20 @@ class Rewriter:
                 changes += [(change, number) for change in inside]
         edits, shift = [], -start
         for change, number in sorted(changes):
-            first, last = self._prose.offsets(change.start, change.end)
-            if self._prose.text[first:last] != change.text:
+            first, last = self._page.text.characters(change.start, change.end)
+            if self._page.text.original[first:last] != change.text:
                 new = first + shift
                 edits.append(Edit(first, last, change.text, new, new + len(change.text), number))
                 shift += len(change.text) - (last - first)
         return edits
 
     def _keeps_markup(self, change: _Change) -> bool:
-        prose = self._prose
-        if "`" in change.text and not (prose.marked and prose.takes_code(change.start)):
+        page = self._page
+        if "`" in change.text and not (page.marked and page.takes_code(change.start)):
             return False
-        old = prose.text[slice(*prose.offsets(change.start, change.end))]
-        has_marks = prose.marked and _MARKS.search(_CODE.sub("x", change.text) + "\n" + old)
-        return not has_marks and prose.may_edit(change.start, change.end)
+        old = page.text.original[slice(*page.text.characters(change.start, change.end))]
+        has_marks = page.marked and _MARKS.search(_CODE.sub("x", change.text) + "\n" + old)
+        return not has_marks and page.may_edit(change.start, change.end)
 
     def _changes(self, referent: Referent, position: int) -> list[_Change]:
         mention, naming = referent.mentions[position], referent.naming
@@ -135,7 +135,7 @@ class Rewriter:
             return []
         if naming.words[0].i <= mention.start <= naming.words[-1].i:
             return []
-        if not guards.may_copy(self._prose, naming, mention):
+        if not guards.may_copy(self._page, naming, mention):
             return []
         if guards.is_replaceable(mention):
             pronoun = mention[0]
@@ -150,7 +150,7 @@ class Rewriter:
 
     def _plural_changes(self, pronoun: Token) -> _Group:
         (number, parts), mention = self._plurals[pronoun.i], self._doc[pronoun.i : pronoun.i + 1]
-        copyable = all(p.naming and guards.may_copy(self._prose, p.naming, mention) for p in parts)
+        copyable = all(p.naming and guards.may_copy(self._page, p.naming, mention) for p in parts)
         if (
             not (copyable and guards.is_replaceable(mention))
             or self._options.min_confidence > _PARTS
@@ -180,7 +180,7 @@ class Rewriter:
         if not guards.is_replaceable_noun(mention):
             return []
         start, end = own.words[0].i, own.words[-1].i + 1
-        rest = [token for token in self._doc[end : mention.end] if not token.is_space]
+        rest = list(self._doc[end : mention.end])
         text = self._wording.phrase(referent)
         if rest and rest[0].lower_ in POSSESSIVE_ENDINGS:
             text, end = self._wording.possessive(referent, text), end + 1

@@ -50,11 +50,11 @@ _IN_DECLARATIONS = lexicon.PRONOUNS.keys() | set(', / : and or are is " “ ”'
 
 
 def words_after(token: Token) -> Iterator[Token]:
-    return (t for t in token.doc[token.i + 1 : token.i + 12] if not t.is_space)
+    return iter(token.doc[token.i + 1 : token.i + 12])
 
 
 def words_before(token: Token) -> Iterator[Token]:
-    return (t for t in reversed(token.doc[max(0, token.i - 8) : token.i]) if not t.is_space)
+    return reversed(list(token.doc[max(0, token.i - 8) : token.i]))
 
 
 def _lower(tokens: Iterator[Token], count: int) -> list[str]:

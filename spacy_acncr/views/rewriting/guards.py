@@ -15,10 +15,10 @@ from ...lang.en.lexicon import (
     bundled_lexicon,
 )
 from ...lang.traits import Gender
-from ..prose import Prose
 from ..referent import Referent
 from . import grammar
 from .naming import QUANTIFIERS, Naming, starts_sentence
+from .page import Page
 
 _REPLACED = frozenset("he him his she her hers it its they them their theirs".split())
 _NAMING = frozenset(
@@ -68,7 +68,7 @@ def _is_in_title(pronoun: Token) -> bool:
     return len(words) > (before is None or not before.is_quote) and all(w.is_title for w in words)
 
 
-def may_copy(prose: Prose, naming: Naming, mention: Span) -> bool:
+def may_copy(page: Page, naming: Naming, mention: Span) -> bool:
     """Whether these words would mean the same in the mention's place."""
     words = naming.words
     if len(words) > _LONGEST and not naming.is_name:
@@ -79,7 +79,7 @@ def may_copy(prose: Prose, naming: Naming, mention: Span) -> bool:
     if not naming.is_name and (partitive or naming.head.lower_ in ("someone", "something")):
         return False
     personal = any(pronoun_class(word) in ("i", "we", "you") for word in words)
-    return not personal or prose.voice(words[0]) == prose.voice(mention[0])
+    return not personal or page.voice(words[0]) == page.voice(mention[0])
 
 
 def is_sure(referent: Referent, position: int) -> bool:

@@ -34,7 +34,7 @@ _LONG = 10
 
 
 class Naming(NamedTuple):
-    """A mention cut down: `words` leaves out whitespace, brackets and what follows the noun."""
+    """A mention cut down: `words` leaves out brackets and what follows the noun."""
 
     mention: Span
     words: list[Token]
@@ -247,11 +247,8 @@ def starts_sentence(token: Token) -> bool:
     """Whether the token's place alone would give it a capital."""
     for i in range(token.i - 1, max(-1, token.i - 8), -1):
         before = token.doc[i]
-        if before.is_space:
-            if before.text.count("\n") > 1 or ("\n" in before.text and token.is_sent_start):
-                return True
-        elif before.is_quote and not before.whitespace_:
+        if before.is_quote and not before.whitespace_:
             return True
-        elif not (before.is_quote or before.is_bracket):
+        if not (before.is_quote or before.is_bracket):
             return (before.text[-1] in ".?!:…•*" and before.is_punct) or bool(token.is_sent_start)
     return True

@@ -21,7 +21,7 @@ def outside_brackets(mention: Span) -> list[Token]:
             closers += _BRACKETS[token.text[0]] * _is_open([token])
         elif closers and token.text[-1] == closers[-1]:
             closers.pop()
-        elif not closers and not token.is_space:
+        elif not closers:
             words.append(token)
     doc = mention.doc
     while words and (end := words[-1].i + 1) < len(doc) and not words[-1].whitespace_:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from spacy.tokens import Token
 
 from ...lang.en.lexicon import FUNCTION_WORDS, PERSON_NOUNS, bundled_lexicon
-from ..prose import Prose
 from ..referent import Referent
 from . import grammar, guards
 from .naming import Naming, starts_sentence
+from .page import Page
 from .trimming import POSSESSIVE_ENDINGS
 
 _MAX_NESTING = 3
@@ -31,8 +31,8 @@ Lookup = Callable[[int, int], Iterable[tuple[Referent, int]]]
 
 
 class Wording:
-    def __init__(self, prose: Prose, lookup: Lookup, min_confidence: float) -> None:
-        self._prose, self._lookup, self._min_confidence = prose, lookup, min_confidence
+    def __init__(self, page: Page, lookup: Lookup, min_confidence: float) -> None:
+        self._page, self._lookup, self._min_confidence = page, lookup, min_confidence
 
     def stand_in(self, referent: Referent, pronoun: Token, within: tuple[int, ...] = ()) -> str:
         text = self.phrase(referent, within)
@@ -52,7 +52,7 @@ class Wording:
         last = naming._replace(head=naming.words[-1], coordinated=False)
         one_person = last.head == naming.head and bool(referent.pronouns & {"he", "she"})
         bare = text.endswith("s") and last.plural and not one_person
-        return text + self._prose.apostrophe + "s" * (not bare)
+        return text + self._page.apostrophe + "s" * (not bare)
 
     def phrase(self, referent: Referent, within: tuple[int, ...] = ()) -> str:
         """The main mention as a second mention, mid-sentence, with its own pronouns resolved."""
@@ -64,7 +64,7 @@ class Wording:
             for other, position in self._lookup(words[0].i, words[-1].i + 1)
             if other.number not in within and len(within) <= _MAX_NESTING and other.naming
             if guards.is_replaceable(other.mentions[position])
-            and guards.may_copy(self._prose, other.naming, other.mentions[position])
+            and guards.may_copy(self._page, other.naming, other.mentions[position])
             and other.confidences[position] >= self._min_confidence
         }
         parts = []
@@ -78,15 +78,16 @@ class Wording:
             elif previous is None:
                 parts.append(self._opening(word, naming, referent))
             else:
-                parts.append(self._prose.written(word))
+                parts.append(self._page.text.written(word))
         return "".join(parts)
 
     def _opening(self, word: Token, naming: Naming, referent: Referent) -> str:
         """The first word. "A report" and "two replicas" were new; now they are known."""
-        if self._prose.is_verbatim(word):
-            return self._prose.written(word)
+        if self._page.is_verbatim(word):
+            return self._page.text.written(word)
         common = self._is_common(word, naming) or self._is_stuff(naming, referent)
-        text = word.lower_ if common else word.text
+        text = self._page.text.written(word)
+        text = text.lower() if common else text
         if naming.is_name:
             return text
         rest = naming.mention.doc[naming.words[-1].i + 1 : naming.mention.end]
@@ -113,7 +114,7 @@ class Wording:
         if len(naming.words) > 1 or not word.is_title or referent.pronouns != {"it"}:
             return False
         same = (word.doc[i] for i in referent.heads if word.doc[i].text == word.text)
-        stuff = word.lower_ in self._prose.mass_nouns and word.lower_ not in _PARTIES
+        stuff = word.lower_ in self._page.mass_nouns and word.lower_ not in _PARTIES
         return stuff and all(map(starts_sentence, same))
 
     def _is_common(self, word: Token, naming: Naming) -> bool:
@@ -122,7 +123,7 @@ class Wording:
             return False
         if word.lower_ in FUNCTION_WORDS or (word.lower_ in _DEFINITE and not naming.is_name):
             return True
-        if word.text in self._prose.capitalised:
+        if word.text in self._page.capitalised:
             return False
         if len(naming.words) > 1 and word.nbor().text[0].isdigit():
             return False  # Section 4
@@ -136,7 +137,7 @@ class Wording:
                 return True
             nouns = bundled_lexicon().nouns
             known = word.lower_.removesuffix("s") in nouns or word.lower_ in nouns
-            known |= word.lower_ in self._prose.words
+            known |= word.lower_ in self._page.words
             return known and word.lower_ not in _PARTIES
         if not word.tag_:
             following = word.doc[word.i + 1 : word.i + 2].text

@@ -28,6 +28,13 @@ class _Facts:
     """By rule and by scope, such as a clause or a turn: two clusters that differ in one are two."""
 
 
+def _clash(small: _Facts, large: _Facts) -> str | None:
+    for scope, role in small.roles.items():
+        if large.roles.get(scope, role) != role:
+            return scope[0]
+    return "identity" if any(clashes(i, large.identities) for i in small.identities) else None
+
+
 class EnglishLinkRules(LinkRules):
     def __init__(
         self,
@@ -45,6 +52,9 @@ class EnglishLinkRules(LinkRules):
         self._participants = [
             self._participant(m) if sure else None for m, sure in enumerate(likely)
         ]
+        self._clashes: dict[tuple[int, int], str | None] = {}
+        self._rows: list[int] = self._text.rows[list(heads)].tolist()
+        self._empty = set(filter(self._is_empty, range(len(heads) * self._constraints.empty_it)))
         wanted: dict[int, Link] = {}
         last: dict[tuple[str, int], int] = {}
         for mention, participant in enumerate(self._participants):
@@ -142,22 +152,21 @@ class EnglishLinkRules(LinkRules):
         return facts
 
     def objection(self, mention: int, antecedent: int) -> str | None:
-        if self.entities.together(mention, antecedent):
+        pair = self.entities.of(mention), self.entities.of(antecedent)
+        if pair[0] == pair[1]:
             return None
-        text, own, other = self._text, self._heads[mention], self._heads[antecedent]
+        own, other, quoted = self._heads[mention], self._heads[antecedent], self._discourse.quoted
         # A quoted "I" gets its person afterwards, so nobody else may be reached through it.
-        if other in self._discourse.quoted and own not in self._discourse.quoted:
+        if other in quoted and own not in quoted:
             return "quotations"
-        if self._constraints.empty_it and (self._is_empty(mention) or self._is_empty(antecedent)):
+        if mention in self._empty or antecedent in self._empty:
             return "empty_it"
-        in_other_row = 0 != text.rows[own] != text.rows[other] != 0
+        in_other_row = 0 != self._rows[mention] != self._rows[antecedent] != 0
         if in_other_row and self._constraints.binding and self._pronoun(mention):
             return "binding"
-        small, large = self._by_size(mention, antecedent)
-        for scope, role in small.roles.items():
-            if large.roles.get(scope, role) != role:
-                return scope[0]
-        return "identity" if any(clashes(i, large.identities) for i in small.identities) else None
+        if pair not in self._clashes:
+            self._clashes[pair] = _clash(*self._by_size(*pair))
+        return self._clashes[pair]
 
     def join(self, mention: int, link: Link) -> None:
         added, facts = self._by_size(mention, link.antecedent)
@@ -165,4 +174,5 @@ class EnglishLinkRules(LinkRules):
             facts.identities.update(added.identities)
             facts.roles |= added.roles
         super().join(mention, link)
+        self._clashes.clear()
         self._facts[self.entities.of(mention)] = facts
