@@ -203,11 +203,12 @@ commands:
       - "${vars.output}/syntax/en-large"
 
   - name: export-neural
-    help: "Replace the bundled en-fast, en-base and en-large by the results of teach-syntax, calibrated on vars.dev"
+    help: "Replace the bundled en-fast, en-base and en-large by the results of teach-syntax, calibrated on vars.dev, and fit the rewriter's gate"
     script:
       - "python scripts/calibrate.py ${vars.output}/syntax/en-fast ${vars.dev} spacy_acncr/pretrained/en-fast"
       - "python scripts/calibrate.py ${vars.output}/syntax/en-base ${vars.dev} spacy_acncr/pretrained/en-base"
       - "python scripts/calibrate.py ${vars.output}/syntax/en-large ${vars.dev} spacy_acncr/pretrained/en-large"
+      - "python scripts/fit_gate.py ${vars.data} ${vars.dev}"
     deps:
       - "${vars.output}/syntax/en-large"
       - "scripts/calibrate.py"

@@ -43,6 +43,10 @@ FIGURES = {
     ],
     "pronouns": ["benchmarks/pronouns.py {data} --pretrained {pretrained}"],
     "rewrites": ["benchmarks/rewrites.py corpus/test.spacy --pretrained {pretrained}"],
+    "edits": ["scripts/judged_edits.py audit {data} --pretrained {pretrained}"],
+    "retrieval": [
+        "benchmarks/retrieval.py {data}/wikipedia/part-0.txt.bz2 --pretrained {pretrained}"
+    ],
     "novels": ["benchmarks/novels.py {data} --pretrained {pretrained}"],
     "rules": [
         "benchmarks/constraints.py corpus/dev.spacy",

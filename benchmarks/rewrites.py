@@ -17,7 +17,7 @@ from spacy_acncr.text.clusters import read_clusters
 from spacy_acncr.training.corpus import make_corpus
 
 PRONOUNS = frozenset("he him his she her hers it its they them their theirs".split())
-CONFIDENCES = (0.0, 0.5, 0.7, 0.9, 0.95)
+CONFIDENCES = (0.0, 0.7, 0.8, 0.9, 0.95)
 
 
 def count(doc: Doc, reference: Doc, confidence: float) -> Counter[str]:

@@ -5,10 +5,8 @@ Each kind of text becomes shards of its own in OUTPUT. A shard that is there is 
 
 import json
 import random
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from importlib.metadata import distributions
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Annotated
@@ -19,7 +17,7 @@ import torch
 import typer
 from collect_passages import long_passages
 from convert_gum import NON_COMMERCIAL, save
-from source_texts import SOURCES, documents
+from source_texts import SOURCES, documents, licences, readmes
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
@@ -70,19 +68,6 @@ def _chats(nlp: Language, path: Path) -> Iterator[Doc]:
         yield make_conversation(nlp, (said for turn in turns for said in enumerate(turn)))
 
 
-def _readmes() -> list[str]:
-    """Those of the installed packages, but for our own."""
-    others = (d for d in distributions() if d.name != "spacy-acncr")
-    return sorted({(d.metadata.json.get("description") or "")[:30_000] for d in others})  # type: ignore[misc]
-
-
-def _licences() -> list[str]:
-    files = (f for d in distributions() for f in d.files or () if re.match("LICEN[CS]E", f.name))
-    texts = {file.read_binary().decode(errors="replace")[:40_000] for file in files}
-    # Most are one of a few licences under another name.
-    return sorted({" ".join(text.split())[-600:-400]: text for text in sorted(texts)}.values())
-
-
 def sources(nlp: Language, data: Path, corpus: Path) -> dict[str, Callable[[], Iterable[Doc]]]:
     def running(name: str) -> Iterator[Doc]:
         draw = random.Random(0)
@@ -103,10 +88,10 @@ def sources(nlp: Language, data: Path, corpus: Path) -> dict[str, Callable[[], I
         "news": lambda: running("tne"),
         "novels": lambda: running("novels"),
         "model-labelled": lambda: _stored(nlp, corpus / "labelled.spacy"),
-        "readmes": lambda: shuffled(_readmes()),
+        "readmes": lambda: shuffled(readmes()),
         "gum": lambda: _stored(nlp, corpus / "train-commercial.spacy"),
         "science": lambda: running("craft"),
-        "licences": lambda: shuffled(_licences()),
+        "licences": lambda: shuffled(licences()),
         "questions": lambda: _questions(nlp, data / "follow-ups/canard/dev.json"),
         "chats": lambda: _chats(nlp, data / "follow-ups/gecor/CamRest676_annotated.json"),
     }

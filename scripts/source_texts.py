@@ -7,6 +7,7 @@ import json
 import re
 import tarfile
 from collections.abc import Iterator
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class Passage(NamedTuple):
 
     @property
     def checksum(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()[:12]
+        return checksum(self.text)
 
 
 def _raw(path: Path) -> Iterator[str]:
@@ -49,6 +50,24 @@ def documents(path: Path) -> list[str]:
     """Each has a paragraph on a line, and no other whitespace than single spaces."""
     tidy = ((" ".join(line.split()) for line in text.split("\n")) for text in _raw(path))
     return ["\n".join(filter(None, lines)) for lines in tidy]
+
+
+def readmes() -> list[str]:
+    """Those of the installed packages, but for our own."""
+    others = (d for d in distributions() if d.name != "spacy-acncr")
+    return sorted({(d.metadata.json.get("description") or "")[:30_000] for d in others})  # type: ignore[misc]
+
+
+def licences() -> list[str]:
+    """Those of the installed packages."""
+    files = (f for d in distributions() for f in d.files or () if re.match("LICEN[CS]E", f.name))
+    texts = {file.read_binary().decode(errors="replace")[:40_000] for file in files}
+    # Most are one of a few licences under another name.
+    return sorted({" ".join(text.split())[-600:-400]: text for text in sorted(texts)}.values())
+
+
+def checksum(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def passage_at(texts: list[str], document: int, start: int, length: int) -> Passage:

@@ -95,6 +95,7 @@ class Job:
     min_confidence: float = 0.0
     prefix: str = ""
     parts: bool = False
+    gloss: bool = False
     entities: bool = False
     chunk_size: int | None = None
 
@@ -145,7 +146,9 @@ class Job:
         return nlp(doc, disable=list(pipes))
 
     def rewrite(self, coref: Coref) -> str:
-        return coref.resolve(nouns=self.nouns, parts=self.parts, min_confidence=self.min_confidence)
+        return coref.resolve(
+            nouns=self.nouns, parts=self.parts, gloss=self.gloss, min_confidence=self.min_confidence
+        )
 
     def attempt(self, text: str, view: Callable[[Doc], Any]) -> Outcome:
         """A fault in one text must not stop the others. One in the model does."""
@@ -173,8 +176,9 @@ class Job:
         return dict(zip(self.added, values, strict=True))
 
     def _chunk(self, coref: Coref, start: int, end: int) -> dict[str, Any]:
-        chunk = coref.chunk((start, end), min_confidence=self.min_confidence)
-        return {"text": chunk.text, "start": start, "end": end, "entities": names_in(chunk)}
+        chunk = coref.chunk((start, end), gloss=self.gloss, min_confidence=self.min_confidence)
+        found = {"text": chunk.text, "start": start, "end": end, "entities": names_in(chunk)}
+        return found | {"headings": chunk.headings, "speaker": chunk.speaker}
 
 
 def _entity(place: int, cluster: Cluster) -> dict[str, Any]:

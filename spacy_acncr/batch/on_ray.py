@@ -28,7 +28,7 @@ from .workers import share_cores
 
 _JOB, _SUCCESS = "_job", "_SUCCESS"
 _RETRIES = 5
-_OPTIONAL = ("parts", "entities", "chunk_size")
+_OPTIONAL = ("parts", "gloss", "entities", "chunk_size")
 
 
 class _Worker:

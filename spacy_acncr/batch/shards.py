@@ -28,7 +28,14 @@ _ENTITY = {
     "label": _TEXT,
     "kb_id": _TEXT,
 }
-_CHUNK = {"text": _TEXT, "start": _NUMBER, "end": _NUMBER, "entities": pa.list_(_TEXT)}
+_CHUNK = {
+    "text": _TEXT,
+    "start": _NUMBER,
+    "end": _NUMBER,
+    "entities": pa.list_(_TEXT),
+    "headings": pa.list_(_TEXT),
+    "speaker": _TEXT,
+}
 _ADDED_TYPES = {
     "resolved": _TEXT,
     "clusters": pa.list_(pa.list_(pa.list_(_NUMBER))),

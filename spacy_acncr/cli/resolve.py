@@ -68,6 +68,9 @@ def resolve(
     parts: Annotated[
         bool, typer.Option("--parts", help='Replace a "they" that has several antecedents too.')
     ] = False,
+    gloss: Annotated[
+        bool, typer.Option("--gloss", help="Add each name in brackets, and replace nothing.")
+    ] = False,
     entities: Annotated[
         bool, typer.Option("--entities", help="Add each cluster's name, aliases, label and kb_id.")
     ] = False,
@@ -138,6 +141,7 @@ def resolve(
         min_confidence=min_confidence,
         prefix=prefix,
         parts=parts,
+        gloss=gloss,
         entities=entities,
         chunk_size=chunk_size,
     )

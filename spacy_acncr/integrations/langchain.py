@@ -18,11 +18,14 @@ class CorefTextSplitter(TextSplitter):
     """Cuts as `splitter` does, and names each entity at its first mention in each chunk.
 
     `nlp` is a pipeline with a resolver. The default is a blank one with acncr.
+    With `gloss`, names are added in brackets, and nothing is replaced.
     """
 
-    def __init__(self, splitter: TextSplitter, nlp: Language | None = None) -> None:
+    def __init__(
+        self, splitter: TextSplitter, nlp: Language | None = None, *, gloss: bool = False
+    ) -> None:
         super().__init__()
-        self._splitter, self._resolver = splitter, Resolver(nlp)
+        self._splitter, self._resolver = splitter, Resolver(nlp, gloss)
 
     def _passages(self, text: str) -> list[Passage]:
         chunks = self._splitter.split_text(text)

@@ -19,14 +19,17 @@ class CorefNodeParser(NodeParser):
     """Cuts as `parser` does, and names each entity at its first mention in each node.
 
     `nlp` is a pipeline with a resolver. The default is a blank one with acncr.
+    With `gloss`, names are added in brackets, and nothing is replaced.
     """
 
     parser: SerializeAsAny[NodeParser]
     _resolver: Resolver = PrivateAttr()
 
-    def __init__(self, parser: NodeParser, nlp: Language | None = None) -> None:
+    def __init__(
+        self, parser: NodeParser, nlp: Language | None = None, *, gloss: bool = False
+    ) -> None:
         super().__init__(parser=parser)  # type: ignore[call-arg]
-        self._resolver = Resolver(nlp)
+        self._resolver = Resolver(nlp, gloss)
 
     @classmethod
     def class_name(cls) -> str:

@@ -20,7 +20,9 @@ class Passage(NamedTuple):
     start_index: int
     end_index: int
     entities: str
-    """One string, since some vector stores take no lists."""
+    """One string, like `headings`, since some vector stores take no lists and no None."""
+    headings: str
+    speaker: str
 
     def metadata(self, taken: Container[str]) -> dict[str, str | int]:
         """A key that the document has itself gets a prefix."""
@@ -33,8 +35,8 @@ class Passage(NamedTuple):
 
 
 class Resolver:
-    def __init__(self, nlp: Language | None) -> None:
-        self._nlp, self._job = nlp, Job()
+    def __init__(self, nlp: Language | None, gloss: bool) -> None:
+        self._nlp, self._gloss, self._job = nlp, gloss, Job()
 
     def _coref(self, text: str) -> Coref:
         if self._nlp is None:
@@ -53,7 +55,8 @@ class Resolver:
     def fingerprint(self) -> str:
         """It differs between pipelines that may give other passages."""
         nlp = self._nlp or self._job.nlp
-        found = hashlib.sha256(f"{version('spacy-acncr')} {nlp.config.to_str()}".encode())
+        settings = f"{version('spacy-acncr')} {self._gloss} {nlp.config.to_str()}"
+        found = hashlib.sha256(settings.encode())
         for name, pipe in nlp.pipeline:
             found.update(name.encode())
             if isinstance(pipe, CorefPipe):
@@ -63,8 +66,9 @@ class Resolver:
         return found.hexdigest()
 
     def passages(self, text: str, chunks: Sequence[str]) -> list[Passage]:
-        places, coref = place(text, chunks), self._coref(text)
-        return [
-            Passage(chunk.text, text[start:end], start, end, "; ".join(names_in(chunk)))
-            for (start, end), chunk in zip(places, map(coref.chunk, places), strict=True)
-        ]
+        coref, found = self._coref(text), []
+        for start, end in place(text, chunks):
+            chunk = coref.chunk((start, end), gloss=self._gloss)
+            context = "; ".join(names_in(chunk)), " > ".join(chunk.headings), chunk.speaker or ""
+            found.append(Passage(chunk.text, text[start:end], start, end, *context))
+        return found

@@ -158,6 +158,13 @@ def write_clusters(
         doc.spans[f"{prefix}_scores"] = [Span(doc, s.start, s.end, label) for s, label in labelled]
 
 
+class Confidence(NamedTuple):
+    score: float
+    """NaN if it was lost."""
+    predicted: bool = False
+    """If not, a user wrote the link, and it is sure."""
+
+
 class Confidences:
     """Those of a Doc's links.
 
@@ -171,23 +178,24 @@ class Confidences:
             for key in ("scores", "mentions")
         )
 
-    def of(self, group: SpanGroup) -> list[float]:
-        """A link that a user wrote is sure. One whose confidence was lost has NaN."""
+    def of(self, group: SpanGroup) -> list[Confidence]:
         spans, listed = list(group), group.attrs.get("scores")
         bounds = [(span.start, span.end) for span in spans]
         homes = Counter(map(self._homes.get, bounds))
         as_written = len(homes) == 1 and bounds == sorted(bounds, key=text_order)
         if listed is not None and len(listed) == len(spans) and (as_written or not self._scores):
-            return list(listed)
-        scores, first = [], min(bounds, key=text_order, default=None)
+            return [Confidence(score, True) for score in listed]
+        found, first = [], min(bounds, key=text_order, default=None)
         for span, own in zip(spans, bounds, strict=True):
-            if own == first or own not in self._homes or homes[self._homes[own]] == 1:
-                scores.append(1.0)
+            if own not in self._homes or homes[self._homes[own]] == 1:
+                found.append(Confidence(1.0))
             elif own in self._scores:
-                scores.append(float(group.doc.vocab.strings[self._scores[own]]))
+                score = float(group.doc.vocab.strings[self._scores[own]])
+                found.append(Confidence(1.0 if own == first else score, True))
             else:  # a converted corpus never had any, and its spans are where we put them
-                scores.append(1.0 if listed is None and _shift(span) == 0 else math.nan)
-        return scores
+                sure = own == first or (listed is None and _shift(span) == 0)
+                found.append(Confidence(1.0 if sure else math.nan))
+        return found
 
 
 def write_heads(doc: Doc, heads: Mapping[Bounds, int]) -> None:

@@ -30,6 +30,7 @@ _HTML_CODE = re.compile(r"(?is)<(code|kbd|tt|samp|pre|var)\b[^<>]*>.{0,500}?</\1
 _HTML_BLOCK = re.compile(r"(?i)</?(p|div|li|td|th|h[1-6]|br|dt|dd|summary|title|blockquote)\b")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]\n|]*\|)?[^\[\]\n]+\]\]")
 _FRAGMENT = re.compile(r"#([^\s#()<>\"'\]|]+)|\[\[[^\[\]#\n]*#([^\]|\n]+)")
+_UNSHOWN = re.compile(r"!\[[^\]]*\]\([^()]*\)|\](\([^()]*\)|\[[^\]]*\])?|<[^<>]*>|[\[*`]|\b_+|_+\b")
 _DEEPEST = 60
 _SEEN = "acncr"
 
@@ -48,6 +49,10 @@ class Markup:
     """The rows of tables."""
     links: list[Offsets] = field(default_factory=list)
     headings: list[Offsets] = field(default_factory=list)
+    titles: list[tuple[int, str]] = field(default_factory=list)
+    """The level and the words of each of those."""
+    references: frozenset[str] = frozenset()
+    """The labels that make a link of themselves in brackets."""
     targets: list[Offsets] = field(default_factory=list)
     """The headings that a link points to, by their words."""
     lines: list[int] = field(default_factory=list)
@@ -140,7 +145,9 @@ def read_markup(text: str) -> Markup:
         done = end
     markup.hidden.append((done, len(text)))
     markup.hidden = [(a, b) for a, b in markup.hidden if text[a:b].strip("\ufeff").strip()]
-    markup.targets = _linked(text, markup.headings)
+    pairs = ((a.tag, b.content) for a, b in pairwise(blocks) if a.type == "heading_open")
+    markup.titles = [(int(tag[1]), _shown(content)) for tag, content in pairs]
+    markup.targets, markup.references = _linked(text, markup), frozenset(env.get("references", ()))
     return markup
 
 
@@ -154,16 +161,20 @@ def _blocks(source: str, env: dict[str, Any]) -> list[Token]:
     return blocks
 
 
-def _linked(text: str, headings: list[Offsets]) -> list[Offsets]:
+def _shown(heading: str) -> str:
+    return " ".join(_UNSHOWN.sub("", heading).split())
+
+
+def _linked(text: str, markup: Markup) -> list[Offsets]:
     """Each site makes anchors in its own way, but all keep the letters and may add a number."""
 
     def letters(words: str) -> str:
         return "".join(filter(str.isalpha, words.casefold()))
 
-    fragments = _FRAGMENT.finditer(text) if headings else ()
+    fragments = _FRAGMENT.finditer(text) if markup.headings else ()
     linked = {letters(unquote(found[1] or found[2])) for found in fragments}
-    shown = (re.sub(r"\]\([^()]*\)|<[^<>]*>", "", text[start:end]) for start, end in headings)
-    return [own for own, words in zip(headings, shown, strict=True) if letters(words) in linked]
+    titled = zip(markup.headings, markup.titles, strict=True)
+    return [own for own, (_, words) in titled if letters(words) in linked]
 
 
 def _places(content: str, text: str, start: int, end: int) -> list[int]:

@@ -20,7 +20,9 @@ class Cluster:
 
     @cached_property
     def _referent(self) -> Referent:
-        return Referent(self.number, self._reading, self.mentions, self.scores)
+        return Referent(
+            self.number, self._reading, self.mentions, self._reading.confidences.of(self._group)
+        )
 
     @cached_property
     def _names(self) -> Names:
@@ -35,7 +37,7 @@ class Cluster:
     @property
     def scores(self) -> list[float]:
         """The confidence of each mention's link; 1 for the first, and NaN if it was lost."""
-        return self._reading.confidences.of(self._group)
+        return [link.score for link in self._reading.confidences.of(self._group)]
 
     @cached_property
     def _main(self) -> tuple[Span, int, int]:
@@ -43,7 +45,13 @@ class Cluster:
         if (naming := referent.naming) is None:
             return first, first.start, first.end
         span = self._group[referent.mentions.index(naming.mention)]
-        return span, *referent.text.restore((naming.words[0].i, naming.words[-1].i + 1))
+        # An article may stand apart from its name.
+        words = naming.words[
+            naming.is_name
+            and naming.words[-1].i - naming.words[0].i >= len(naming.words)
+            and naming.words[0].is_stop :
+        ]
+        return span, *referent.text.restore((words[0].i, words[-1].i + 1))
 
     @property
     def main(self) -> Span:

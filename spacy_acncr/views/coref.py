@@ -8,10 +8,18 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
-from ..text.clusters import DEFAULT_PREFIX, cluster_groups, part_keys, quote_keys, read_pairs
+from ..text.clusters import (
+    DEFAULT_PREFIX,
+    Confidence,
+    cluster_groups,
+    part_keys,
+    quote_keys,
+    read_pairs,
+)
 from ..text.text import Bounds, Text
 from . import html
 from .cluster import Cluster
+from .context import Context
 from .cutting import cut_up
 from .index import Index
 from .reading import Reading
@@ -34,6 +42,10 @@ class Chunk(NamedTuple):
     edits: list[Edit]
     clusters: list[Cluster]
     """Those that it mentions, in the order in which it does."""
+    headings: list[str]
+    """Those that it stands under, from the top."""
+    speaker: str | None
+    """Who is speaking where it starts."""
 
 
 def names_in(chunk: Chunk) -> list[str]:
@@ -116,7 +128,11 @@ class Coref:
 
     def _referent_of(self, mention: Span) -> Referent:
         cluster = self.cluster_of(mention)
-        return cluster._referent if cluster else Referent(0, self._reading, [mention], [1.0])
+        return (
+            cluster._referent
+            if cluster
+            else Referent(0, self._reading, [mention], [Confidence(1.0)])
+        )
 
     @cached_property
     def _plurals(self) -> dict[int, tuple[int, list[Referent]]]:
@@ -148,12 +164,13 @@ class Coref:
         *,
         nouns: bool = False,
         parts: bool = False,
+        gloss: bool = False,
         min_confidence: float = 0.0,
         protect: Iterable[Span] = (),
     ) -> list[Edit]:
         """The changes that `resolve` makes, with their offsets in both texts."""
         protect = [protect] if isinstance(protect, Span) else list(protect)
-        rewriter = self._rewriter(Options(nouns, parts, min_confidence), (span, *protect))
+        rewriter = self._rewriter(Options(nouns, parts, gloss, min_confidence), (span, *protect))
         offsets = (
             (0, len(self._text.original)) if span is None else (span.start_char, span.end_char)
         )
@@ -165,22 +182,31 @@ class Coref:
         *,
         nouns: bool = False,
         parts: bool = False,
+        gloss: bool = False,
         min_confidence: float = 0.0,
         protect: Iterable[Span] = (),
     ) -> str:
         """The text of the Doc or of `span`, with third-person pronouns replaced.
 
         `nouns` replaces noun mentions too, and `parts` a pronoun that has several antecedents.
-        Replacements less sure than `min_confidence`, and the spans in `protect`, are left out.
+        With `gloss`, the name is added in brackets, and nothing is replaced.
+        Edits less sure than `min_confidence`, and the spans in `protect`, are left out.
         """
         edits = self.edits(
-            span, nouns=nouns, parts=parts, min_confidence=min_confidence, protect=protect
+            span,
+            nouns=nouns,
+            parts=parts,
+            gloss=gloss,
+            min_confidence=min_confidence,
+            protect=protect,
         )
         if span is None:
             return apply(self._text.original, 0, edits)
         return apply(span.text, span.start_char, edits)
 
-    def chunk(self, span: Span | tuple[int, int], *, min_confidence: float = 0.0) -> Chunk:
+    def chunk(
+        self, span: Span | tuple[int, int], *, gloss: bool = False, min_confidence: float = 0.0
+    ) -> Chunk:
         """A passage, given as a Span or as character offsets, made to stand alone.
 
         Each entity is named at its first mention there, unless the passage names it before that.
@@ -188,7 +214,7 @@ class Coref:
         given = [span] if isinstance(span, Span) else []
         start, end = (span.start_char, span.end_char) if isinstance(span, Span) else span
         rewriter, text = (
-            self._rewriter(Options(True, True, min_confidence), given),
+            self._rewriter(Options(True, True, gloss, min_confidence), given),
             self._text.original,
         )
         if not 0 <= start <= end <= len(text):
@@ -199,7 +225,20 @@ class Coref:
         numbers = [referent.number for referent, _ in self._within(words.start, words.end)]
         numbers += [p.number for word in words for p in self._plurals.get(word.i, (0, []))[1]]
         clusters = [self._clusters[number] for number in dict.fromkeys(numbers) if number]
-        return Chunk(apply(text[start:end], start, edits), edits, clusters)
+        first = int(self._text.offsets[words.start, 0]) if len(words) else start
+        context = self._context.headings(first), self._speaker(words.start) if len(words) else None
+        return Chunk(apply(text[start:end], start, edits), edits, clusters, *context)
+
+    @cached_property
+    def _context(self) -> Context:
+        return Context(self.doc, self._text, self.quotes)
+
+    def _speaker(self, word: int) -> str | None:
+        speaker = self._context.speaker(word)
+        if not isinstance(speaker, Span):
+            return speaker
+        cluster, own = self.cluster_of(speaker), self._referent_of(speaker).naming
+        return (cluster and cluster.name) or (own and " ".join(w.text for w in own.words))
 
     def _cut_up(self, size: int) -> Iterator[tuple[int, int]]:
         return cut_up(self._text, size)

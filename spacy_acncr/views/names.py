@@ -1,16 +1,13 @@
 """The names of a cluster, and what the named entities say of them."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import cached_property
 
 from spacy.tokens import Span, Token
 
-from ..lang.en.agreement import pronoun_class
-from ..lang.en.lexicon import FUNCTION_WORDS
-from ..lang.en.names import ALL_TITLES, PARTICLES, after_titles
+from ..lang.en.names import after_titles
 from .referent import Referent
-from .rewriting.naming import cut_down
+from .rewriting.naming import NUMERIC
 
 _LABELS = {
     "person": "PERSON",
@@ -19,8 +16,6 @@ _LABELS = {
     "event": "EVENT",
     "time": "DATE",
 }
-_NO_NAMES = frozenset("DATE TIME PERCENT MONEY QUANTITY ORDINAL CARDINAL".split())
-_ROLES = frozenset("ceo cfo cto chair chairman chairwoman director executive manager coach".split())
 
 
 class Names:
@@ -29,22 +24,24 @@ class Names:
 
     @cached_property
     def spans(self) -> list[Span]:
-        """Each name in each mention, with its title: "Ms. Berg" in "the minister, Ms. Berg"."""
+        """The name in each mention, with its title: "Ms. Berg" in "the minister, Ms. Berg"."""
         if not self._english:  # only an entity recogniser can tell
             return [m for m in self._referent.mentions if len(m) and _is_one_entity(list(m))]
-        return [name for mention in self._referent.mentions for name in self._names_in(mention)]
-
-    def _names_in(self, mention: Span) -> Iterator[Span]:
-        naming = cut_down(mention, self._referent.pronouns)
-        if naming is None or (naming.coordinated and not _is_one_entity(naming.words)):
-            return
-        heads = [naming.head] * naming.is_name
-        for token in mention:
-            apposed = token.dep_ == "appos" and token.head.i in (naming.head.i, mention.root.i)
-            if apposed and token.pos_ == "PROPN" and not pronoun_class(token):
-                heads.append(token)
-        names = (_name_around(head, mention) for head in heads if head.ent_type_ not in _NO_NAMES)
-        yield from {(name.start, name.end): name for name in names}.values()
+        found = map(self._referent.cut_down, range(len(self._referent.mentions)))
+        names = (
+            n
+            for n in found
+            if n and n.is_name and not n.coordinated and n.head.ent_type_ not in NUMERIC
+        )
+        words = (
+            [
+                word
+                for word in name.words
+                if word.i > name.words[0].i or word.lower_ not in ("the", "this")
+            ]
+            for name in names
+        )
+        return [own[0].doc[own[0].i : own[-1].i + 1] for own in words if own]
 
     def _written(self, tokens: Span) -> str:
         text = self._referent.text
@@ -98,32 +95,3 @@ class Names:
 
 def _is_one_entity(words: list[Token]) -> bool:
     return bool(words[0].ent_type_) and all(word.ent_iob_ == "I" for word in words[1:])
-
-
-def _name_around(head: Token, mention: Span) -> Span:
-    """The entity or the capitalised run that holds this word, without article, role or "'s"."""
-    doc, start, end = head.doc, head.i, head.i + 1
-    while start > mention.start and doc[start].ent_iob_ == "I":
-        start -= 1
-    while end < mention.end and (doc[end].ent_iob_ == "I" or _goes_on(doc[end])):
-        end += 1
-    if head.ent_type_ != "PERSON":
-        while start > mention.start and _goes_on(doc[start - 1]) and not _is_role(doc[start - 1]):
-            start -= 1
-    while start > mention.start and doc[start - 1].lower_ in ALL_TITLES and doc[start - 1].is_title:
-        start -= 1
-    while start < head.i and (doc[start].lower_ in ("the", "-") or _is_role(doc[start])):
-        start += 1
-    while end > head.i + 1 and (doc[end - 1].tag_ == "POS" or doc[end - 1].text == "-"):
-        end -= 1
-    return doc[start:end]
-
-
-def _goes_on(token: Token) -> bool:
-    capital = token.text[0].isupper() and token.lower_ not in FUNCTION_WORDS
-    hyphen = token.text == "-" and not token.whitespace_
-    return (capital and token.pos_ in ("PROPN", "NOUN", "")) or hyphen or token.text in PARTICLES
-
-
-def _is_role(token: Token) -> bool:
-    return token.lower_ in _ROLES

@@ -30,6 +30,9 @@ PRONOUNS = {form: name for name, forms in _FORMS.items() for form in forms.split
 
 DETERMINERS = _set("the a an this that these those")
 INDEFINITES = _set("someone somebody anyone anybody everyone everybody nobody whoever")
+QUANTIFIERS = INDEFINITES - {"someone", "somebody"} | _set(
+    "every each no any everything nothing anything none neither either whichever whatever"
+)
 FUNCTION_WORDS = DETERMINERS | frozenset(PRONOUNS) | _set("of and or in on at for to with by 's")
 MALE_TITLES = _set("mr mr. sir lord king prince duke uncle father brother pope monsieur herr")
 FEMALE_TITLES = _set("mrs mrs. ms ms. miss lady queen princess duchess aunt madam madame dame")

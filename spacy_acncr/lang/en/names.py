@@ -71,6 +71,8 @@ def after_titles(words: Sequence[str]) -> int:
 
 def _is_title(words: Sequence[str], i: int) -> bool:
     middle_name = i > 0 and (words[i] == "m." or words[i] in SURNAMES_TOO)
+    if words[i] == "m." and len(words[i + 1]) == 2 and words[i + 1].endswith("."):
+        return False  # the first of several initials
     return words[i] in ALL_TITLES and not (middle_name and words[i - 1] not in ALL_TITLES)
 
 

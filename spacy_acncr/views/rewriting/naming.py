@@ -1,6 +1,5 @@
-"""Choosing what to call a cluster: its main mention, cut down to the words that name it."""
+"""Choosing what to call a cluster: one of its mentions, cut down by the tree and the entities."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,247 +7,310 @@ from typing import NamedTuple
 from spacy.tokens import Span, Token
 
 from ...lang.en.agreement import pronoun_class
-from ...lang.en.lexicon import DETERMINERS, FUNCTION_WORDS, PRONOUNS, TITLES
-from ...lang.en.names import PARTICLES
-from .trimming import (
-    POSSESSIVE_ENDINGS,
-    end_of_noun,
-    ends_name,
-    head_of,
-    is_coordination,
-    outside_brackets,
-    strip,
-)
+from ...lang.en.english import English
+from ...lang.en.lexicon import FUNCTION_WORDS, QUANTIFIERS
+from ...lang.en.names import ALL_TITLES, PARTICLES, status_of
 
-QUANTIFIERS = frozenset(
-    "every each no any everyone everybody everything nobody nothing anyone anybody anything "
-    "whoever none neither either whichever whatever".split()
-)
-_NO_NOUNS = frozenset("who whom which what there here one both all or and / ,".split())
-_PARTITIVES = frozenset("lot number couple majority rest half bunch dozen handful pair".split())
-_FOCUS = frozenset("only even just also especially particularly merely not".split())
-_NUMERAL = re.compile("[IVX]+")
-_VERSION = re.compile(r"v?\d+(\.\d+){2,}|v\d[\d.]*")
-_TAGLINE = (":", "-", "--", "–", "—", "|")
-_LONG = 10
+POSSESSIVE_ENDINGS = ("'s", "’s", "'", "’")
+NUMERIC = frozenset("DATE TIME PERCENT MONEY QUANTITY ORDINAL CARDINAL".split())
+_BEFORE_A_NOUN = frozenset("det poss amod compound nmod nummod quantmod advmod npadvmod".split())
+_SHORT = 8
+"""Words. A longer description makes a sentence harder to read than its pronoun did."""
 
 
 class Naming(NamedTuple):
-    """A mention cut down: `words` leaves out brackets and what follows the noun."""
+    """A bare name, or a short description. `words` may have gaps."""
 
     mention: Span
     words: list[Token]
     head: Token
     is_name: bool
-    coordinated: bool
+    several: bool = False
+    """Whether it is plural though its head is not: "Tom and Mia", "a lot of people"."""
+    narrowed: bool = False
+    """Whether a phrase or a clause that restricts it was left out."""
 
     @property
     def plural(self) -> bool:
         head = self.head
-        partitive = head.lower_ in _PARTITIVES and any(t.lower_ == "of" for t in self.words)
-        if self.coordinated or partitive or head.lower_ in ("people", "police", "children"):
-            return True
-        if head.tag_.startswith("NN") and not (self.is_name and head.tag_ == "NNP"):
-            return head.tag_.endswith("S")
-        if self.is_name:  # the Smiths, the Yankees; but not James
-            return self.words[0].lower_ == "the" and head.lower_.endswith("s")
-        if head.tag_:
-            return head.lower_ != "one" and self.words[0].lower_ not in ("a", "an", "one")
-        return head.lower_.endswith(("s", "men")) and not head.lower_.endswith(("ss", "us", "is"))
+        ending = head.tag_[-1] == "S" if head.tag_ else head.text[-1] == "s" and not self.is_name
+        return self.several or ending
+
+    @property
+    def coordinated(self) -> bool:
+        return self.several and any(word.lower_ in ("and", "&") for word in self.words)
 
 
-def pronoun_classes(mentions: Sequence[Span]) -> set[str]:
-    return {name for m in mentions if len(m) == 1 and (name := pronoun_class(m[0]))}
-
-
-def choose(mentions: Sequence[Span]) -> Naming | None:
-    """A name if there is one, else the best noun phrase; None if the cluster has no noun."""
-    pronouns = pronoun_classes(mentions)
-    options = [naming for mention in mentions if (naming := cut_down(mention, pronouns))]
-    if pronouns == {"it"}:
-        options = _without_variants(_without_taglines(options))
-    if names := _names(options):
+def choose(options: list[Naming], mentions: Sequence[Span]) -> Naming | None:
+    """A name if there is one, else the first good description; None if the cluster has no noun."""
+    # A heading or a subject line gives any noun a capital.
+    heads = Counter(naming.head.text for naming in options)
+    common = {naming.head.lower_ for naming in options if not naming.is_name}
+    names = [n for n in options if n.is_name and heads[n.head.lower_] < heads[n.head.text]]
+    names = [
+        n for n in names if not _stands_alone(n) or common.isdisjoint(w.lower_ for w in n.mention)
+    ]
+    if names:
         return _best_name(names)
-    if not options or _is_quantified(list(mentions[0])):
+    if not options or mentions[0][0].lower_ in QUANTIFIERS:
         return None
     own = {mention.start for mention in mentions if len(mention) == 1}
 
     def flaws(naming: Naming) -> tuple[bool, ...]:
+        kinds = [pronoun_class(word) for word in naming.words]
         return (
-            any(word.i in own and word.lower_ in PRONOUNS for word in naming.words),
-            not naming.head.tag_.startswith("NN") and bool(naming.head.tag_),
-            len(naming.words) > _LONG,
-            any(pronoun_class(word) in ("i", "we", "you") for word in naming.words),
-            naming.words[0].lower_ in ("this", "that", "these", "those"),
+            any(word.i in own and pronoun_class(word) is not None for word in naming.words),
+            naming.is_name or _stands_alone(naming),
+            not {"i", "we", "you"}.isdisjoint(kinds),
+            kinds[0] in ("this", "these"),
+            len(naming.words) > _SHORT - 2,
         )
 
-    best = min(options, key=flaws)
-    if best.words[0].lower_ in ("a", "an"):  # "the bridge" reads better than "an old bridge"
-        definite = (n for n in options if n.words[0].lower_ == "the" and flaws(n) <= flaws(best))
-        return next((n for n in definite if n.head.lower_ == best.head.lower_), best)
-    return best
+    return min(options, key=flaws)
 
 
-def _names(options: list[Naming]) -> list[Naming]:
-    """Without those that owe their capitals to a heading or a title, and mostly lack them."""
-    heads = Counter(naming.head.text for naming in options)
-    shouted = {head.upper() for head in heads if not head.isupper()}
-    names = [n for n in options if n.is_name and n.head.text not in shouted]
-    names = [n for n in names if not _VERSION.fullmatch(n.words[-1].text)] or names
-    names = [n for n in names if not _has_nickname(n)] or names
-    return [n for n in names if heads[n.head.lower_] <= heads[n.head.text]]
-
-
-def _has_nickname(naming: Naming) -> bool:
-    """As in 'Margaret "Peg" Doyle', which nobody says twice."""
-    first, last = naming.words[0], naming.words[-1]
-    quotes = sum(word.is_quote for word in naming.words[1:-1])
-    return quotes == 2 and first.is_title and last.is_title
-
-
-def _key(naming: Naming) -> frozenset[str]:
-    return frozenset(word.lower_ for word in naming.words) - DETERMINERS
-
-
-def _without_taglines(options: list[Naming]) -> list[Naming]:
-    """ "Quill: A Fast Editor" is "Quill", if the text calls it so elsewhere."""
-    keys = set(map(_key, options))
-
-    def has_tagline(naming: Naming) -> bool:
-        marks = (i for i, t in enumerate(naming.words) if t.text in _TAGLINE and t.whitespace_)
-        return any(_key(naming._replace(words=naming.words[:i])) in keys for i in marks)
-
-    return [naming for naming in options if not has_tagline(naming)]
-
-
-def _without_variants(options: list[Naming]) -> list[Naming]:
-    """A thing is introduced by its own name. "Old Norse" after "Norse" is only a kind of it."""
-    first = next((_key(n) for n in options if n.is_name or n.head.is_title), None)
-    return [naming for naming in options if not (first and _key(naming) > first)]
+def _stands_alone(naming: Naming) -> bool:
+    """Whether it is in a heading or the like, which drops articles and adds capitals."""
+    head = naming.head
+    shouted = head.is_upper and len(naming.words) > 1
+    return head.dep_ == "ROOT" or shouted or (bool(head.dep_) and not head.sent[-1].is_punct)
 
 
 def _best_name(names: list[Naming]) -> Naming:
-    """The fullest name that the others are parts of, unless it is a rarity in the cluster."""
-    keys = list(map(_key, names))
-    counts = Counter(keys)
-    common = dict(counts.most_common(20))
-    support = {
-        key: sum(n for other, n in common.items() if other <= key)
-        for key, count in common.items()
-        if count * 10 >= max(common.values())
-    }
-    ranks = [(not n.coordinated, support.get(key, 0)) for n, key in zip(names, keys, strict=True)]
-    best = ranks.index(max(ranks))
-    # A heading drops the article that the name has in a sentence.
-    same = [naming for naming, key in zip(names, keys, strict=True) if key == keys[best]]
-    definite = [naming for naming in same if naming.words[0].lower_ == "the"]
-    return definite[0] if 2 * len(definite) >= len(same) else names[best]
+    """The fullest name that the others are parts or initials of, unless it is a rarity."""
+    keys = [frozenset(w.lower_ for w in naming.words) - {"the"} for naming in names]
+    common, support = dict(Counter(keys).most_common(20)), Counter[frozenset[str]]()
+    for key in (key for key, count in common.items() if count * 10 >= max(common.values())):
+        capitals = [
+            w.text[0] for w in names[keys.index(key)].words if w.is_title and w.lower_ != "the"
+        ]
+        short = {"".join(capitals).lower(), ".".join(capitals).lower() + "."}
+        support[key] = sum(n for other, n in common.items() if other <= key or other <= short)
+
+    def rank(place: int) -> tuple[int, ...]:
+        naming, key = names[place], keys[place]
+        # A thing is introduced by its own name. "Old Norse" after "Norse" is only a kind of it.
+        longer = key != keys[0] and (key > keys[0] or key > next(iter(common)))
+        variant = longer and naming.head.ent_type_ != "PERSON"
+        whole = not naming.coordinated, not _stands_alone(naming), not variant, support[key]
+        return *whole, naming.words[0].lower_ == "the" and usual[key] > 0, -place
+
+    # Whether it takes "the" shows best where it modifies nothing.
+    usual = Counter[frozenset[str]]()
+    for naming, key in zip(names, keys, strict=True):
+        if naming.head.dep_ not in ("compound", "appos") and not _stands_alone(naming):
+            usual[key] += 2 if naming.words[0].lower_ == "the" else -1
+    return names[max(range(len(names)), key=rank)]
 
 
 def cut_down(mention: Span, pronouns: set[str]) -> Naming | None:
     """None for a pronoun, a verb, or a phrase such as "every student" that names no one."""
-    words = strip(outside_brackets(mention))
-    if not words or all(pronoun_class(t) or t.lower_ in _NO_NOUNS for t in words):
+    if not len(mention) or mention[0].lower_ in QUANTIFIERS or mention[0].tag_ == "WDT":
         return None
-    while len(words) > 1 and words[0].lower_ in _FOCUS and words[0].pos_ != "PROPN":
-        words = words[1:]
-    if len(words) > 2 and words[0].lower_ in ("all", "both") and words[1].lower_ in DETERMINERS:
-        words = words[1:]
-    if (
-        len(words) > 1
-        and pronoun_class(words[-1])
-        and words[-1].lower_.endswith(("self", "selves"))
-    ):
-        words = strip(words[:-1])  # the mayor herself
-    if not words or _is_quantified(words):
+    if not (head := _head(mention)) or head.text.startswith(("http:", "https:")):
         return None
-    personal, singular = bool(pronouns & {"he", "she"}), bool(pronouns & {"he", "she", "it"})
-    if words[-1].lower_ in POSSESSIVE_ENDINGS and len(words) > 1 and not ends_name(words, personal):
-        words = words[:-1]
-    end = end_of_noun(words, singular)
-    words, rest = strip(words[:end]), words[end:]
-    if not words or words[-1].lower_ in ("and", "or"):
-        return None
-    if not singular and any(
-        t.dep_ == "conj" and t.head in words and t.pos_ != "VERB" for t in rest
-    ):
+    first = _phrase(mention, head, personal=bool(pronouns & {"he", "she"}))
+    others = [t for t in head.conjuncts if mention.start <= t.i < mention.end]
+    if first is None or pronouns & {"he", "she"}:
+        return first and (_predicated(first) or first)
+    if all(t in first.words for t in others):
+        if "they" not in pronouns or first.plural:
+            return first
+        joints = [t for t in mention if t.lower_ == "and"]
+        if any(t not in first.words or not t.dep_ for t in joints):  # where the tree has none
+            whole = Naming(mention, list(mention), head, first.is_name, several=True)
+            return whole if len(mention) <= 2 * _SHORT else None
+        counted = (t.dep_ == "pobj" and t.tag_ == "NNS" for t in first.words)
+        return first._replace(several=any(counted))
+    parts = [first, *(_phrase(mention, other, personal=False) for other in others)]
+    words = sorted({word for part in parts if part for word in part.words})
+    joints = [t for t in mention.doc[words[0].i : words[-1].i] if t.dep_ == "cc" and t not in words]
+    if not all(parts) or [t.lower_ for t in joints] not in (["and"], ["&"]):
         return None  # a coordination is copied whole or not at all
-    if rest and rest[0].text == "," and not _is_name(head_of(words), words, personal):
-        # "My brother, Tom": the name is in the apposition.
-        apposed = strip(rest[1:][: end_of_noun(rest[1:], singular)])
-        if apposed and all(word.text[0].isupper() or word.is_punct for word in apposed):
-            words = apposed
-    head = head_of(words)
-    coordinated = not singular and is_coordination(words, head)
-    if pronoun_class(head) and not coordinated:
+    starts = (part.words[0] for part in parts[1:] if part)
+    commas = [t.nbor(-1) for t in starts if t.nbor(-1).text == "," and t.i < joints[0].i]
+    named = all(part and part.is_name for part in parts)
+    return Naming(mention, sorted({*words, *joints, *commas}), head, named, several=True)
+
+
+def _predicated(description: Naming) -> Naming | None:
+    """The name in "Our speaker is Noor Haddad", which is seldom a mention itself."""
+    verb = description.head.head
+    if description.is_name or description.head.dep_ != "nsubj" or verb.lemma_ != "be":
         return None
-    is_name = _is_name(head, words, personal)
-    if head.pos_ in ("VERB", "AUX") and not (is_name or _is_determined(words)):
+    said = next((t for t in verb.rights if t.dep_ in ("attr", "neg")), None)
+    if said is None or said.ent_type_ != "PERSON" or not _is_name(said):
         return None
-    if is_name and not coordinated and (personal or head.ent_type_ == "PERSON"):
-        words = _without_description(words, head)
-    return Naming(mention, words, head, is_name, coordinated)
+    phrase = said.doc[said.left_edge.i : said.right_edge.i + 1]
+    return Naming(description.mention, _name(phrase, said, True), said, True)
 
 
-def _is_quantified(words: list[Token]) -> bool:
-    return words[0].lower_ in QUANTIFIERS and (
-        words[0].text[1:].islower() or words[0].pos_ == "DET"
-    )
+def _head(mention: Span) -> Token | None:
+    """The noun that heads a mention, or the name in apposition to it."""
+    words = [t for t in mention if not t.is_punct and t.lower_ not in POSSESSIVE_ENDINGS]
+    if not words or not words[0].dep_:
+        stops = (
+            a
+            for a, b in zip(words, mention[1:], strict=False)
+            if b.lower_ in English.after_head - {"and"}
+        )
+        head = next(stops, words[-1] if words else None)
+        return None if head is None or head.lower_ in FUNCTION_WORDS else head
+    head = mention.doc[words[0].i : words[-1].i + 1].root
+    apposed = (t for t in head.rights if t.dep_ == "appos" and t.i < mention.end)
+    if not _is_name(head):
+        head = next((t for t in apposed if _is_name(t) and not t.nbor(-1).is_bracket), head)
+    return head if head.pos_ in ("NOUN", "PROPN") or _is_name(head) else None
 
 
-def _is_determined(words: list[Token]) -> bool:
-    return (
-        len(words) > 1
-        and words[0].lower_ in FUNCTION_WORDS
-        and words[0].pos_ != "ADP"
-        and not words[0].dep_.startswith("nsubj")
-    )
-
-
-def _is_name(head: Token, words: list[Token], personal: bool) -> bool:
-    if head.text.islower() or not any(map(str.isupper, head.text)) or pronoun_class(head):
+def _is_name(head: Token) -> bool:
+    if not head.tag_:
+        return head.text != head.lower_ and not (starts_sentence(head) and head.text[-1] == "s")
+    named = head.ent_type_ not in ("", *NUMERIC) and (head.text != head.lower_ or head.like_num)
+    if not (named or head.pos_ == "PROPN") or pronoun_class(head):
         return False
-    if words[0].lower_ in ("a", "an") or head.lower_ in ("someone", "somebody", "something"):
-        return False
-    if len(words) == 2 and words[0].lower_ == "the" and (personal or head.lower_ in TITLES):
-        return False  # the President, the American
-    if len(words) == 1 and head.dep_ in ("attr", "oprd") and personal:
-        return False  # he was made Bishop
-    if not starts_sentence(head):
-        return True
-    if head.tag_.startswith("NNP"):
-        # "Dogs bark": the tagger is misled by the capital, where the entity recogniser is not.
-        return personal or not (head.ent_iob_ == "O" and head.is_title and head.text[-1] == "s")
-    # Taggers take unfamiliar names for other words at the start of a sentence.
-    return personal or not head.text[1:].islower() or not (head.tag_ or head.lower_.endswith("s"))
+    if head.ent_type_ == "NORP" and head.n_lefts and not head.tag_.endswith("S"):
+        return False  # the Australian
+    before = [t for t in head.lefts if t.dep_ in ("det", "poss")]
+    if any(t.lower_ in ("a", "an") or t.tag_ == "PRP$" for t in before):
+        return False  # a Porsche
+    return not (head.lower_ in ALL_TITLES and head.ent_type_ != "PERSON")  # the President
 
 
-def _without_description(words: list[Token], head: Token) -> list[Token]:
-    """ "The painter Ana Ruiz" and "poor Ana Ruiz" are both "Ana Ruiz"."""
-    start = words.index(head)
-    while start:
-        word = words[start - 1]
-        hyphen = word.text == "-" or (words[start].text == "-" and not word.whitespace_)
-        particle = hyphen or word.text in PARTICLES
-        if word.text == "the" and start > 1 and words[start - 2].text[0].isupper():
-            particle = True  # Catherine the Great
-        describes = starts_sentence(word) and word.pos_ in ("ADJ", "DET", "PRON") and len(word) > 2
-        describes &= not _NUMERAL.fullmatch(words[start].text)  # Innocent III
-        if not particle and (
-            not word.text[0].isupper() or describes or word.lower_ in FUNCTION_WORDS
-        ):
+def _phrase(mention: Span, head: Token, *, personal: bool) -> Naming | None:
+    role = personal and head.dep_ in ("attr", "oprd") and not head.ent_type_  # he was Chancellor
+    if not role and (_is_name(head) or (personal and len(mention) == 1 and head.is_title)):
+        return Naming(mention, _whole(_name(mention, head, personal)), head, True)
+    if not head.dep_:
+        return Naming(mention, list(mention.doc[mention.start : head.i + 1]), head, False)
+    if head.pos_ not in ("NOUN", "PROPN"):
+        return None
+    words, doc = _outside_asides(_description(mention, head)), head.doc
+    for of in (t for t in head.rights if t.lower_ == "of" and t.i == words[-1].i + 1):
+        for noun in (t for t in of.rights if t.dep_ == "pobj" and t.i < mention.end):
+            if (
+                len(rest := doc[of.i : min(mention.end, noun.right_edge.i + 1)]) + len(words)
+                > _SHORT
+            ):
+                rest = doc[of.i : _whole([noun])[-1].i + 1]
+            if len(rest) + len(words) <= _SHORT + 2 and noun.pos_ != "PRON":
+                clause = (
+                    t.left_edge.i for t in rest if t.dep_ in ("relcl", "acl", "appos", "advcl")
+                )
+                words += doc[of.i : max(noun.i + 1, min(clause, default=rest.end))]
+    while words[-1].i > head.i and (words[-1].text in ",;:(" or words[-1].tag_ == "POS"):
+        words.pop()
+    left_out = (t for t in head.rights if t.i < mention.end and t not in words)
+    narrowed = any(
+        t.dep_ in ("prep", "relcl", "acl") and t.left_edge.nbor(-1).text != "," for t in left_out
+    )
+    return Naming(mention, words, head, False, narrowed=narrowed)
+
+
+def _description(mention: Span, head: Token) -> list[Token]:
+    """The noun with what stands before it; if that is long, without its adjectives."""
+    lefts = [t for t in head.lefts if t.i >= mention.start and t.dep_ in _BEFORE_A_NOUN]
+    while lefts and lefts[0].dep_ in ("advmod", "npadvmod"):
+        lefts.pop(0)  # only, even
+    start = max(mention.start, lefts[0].left_edge.i) if lefts else head.i
+    if sum(bool(t.whitespace_) for t in head.doc[start : head.i]) > _SHORT // 2:
+        kept = (t for t in lefts if t.dep_ in ("det", "poss", "compound", "nummod"))
+        return _whole(
+            [word for t in kept for word in t.subtree if start <= word.i < head.i] + [head]
+        )
+    numbers = (t for t in head.rights if t.i == head.i + 1 < mention.end and t.dep_ == "nummod")
+    return _whole([*head.doc[start : head.i + 1], *numbers])
+
+
+def _name(mention: Span, head: Token, personal: bool) -> list[Token]:
+    """The entity or the run of capitals around the head, without its descriptor."""
+    doc, start, end = head.doc, head.i, head.i + 1
+    while start > mention.start and doc[start].ent_iob_ == "I":
+        start -= 1
+    while end < mention.end and (
+        doc[end].ent_iob_ == "I" or _goes_on(doc[end]) or doc[end].dep_ == "nummod"
+    ):
+        end += 1
+    person, bare = head.ent_type_ == "PERSON", start + 1 == end
+    if start > mention.start and doc[start - 1].text in ')"”':  # Robert (Bob) Lane
+        given = (t for t in doc[mention.start : start - 1] if t.nbor().text in '("“')
+        start = next((t.i for t in given if _goes_on(t) and t.whitespace_), start)
+    while start > mention.start and _goes_on(before := doc[start - 1]):
+        titled = before.lower_ in ALL_TITLES and (bare or status_of([before.lower_]))
+        if person and not (titled or before.ent_type_ == "PERSON" or before.shape_ == "X."):
             break
         start -= 1
-    described = any(word.lower_ not in DETERMINERS for word in words[:start])
-    return words[start:] if described and not any(w.is_quote for w in words[:start]) else words
+    while start < head.i and (doc[start].is_punct or doc[start].lower_ == "the"):
+        start += 1
+    # "McDonald's" keeps its ending unless that makes it an owner.
+    owns = head.dep_ == "poss" or not head.dep_
+    while end > head.i + 1 and (
+        doc[end - 1].is_punct or (owns and doc[end - 1].text in POSSESSIVE_ENDINGS)
+    ):
+        end -= 1
+    ending = doc[end : min(end + 1, mention.end)]
+    end += bool(ending.text in POSSESSIVE_ENDINGS[:2] and not (owns or personal))
+    lead = [t for t in doc[mention.start : start] if not t.is_quote]
+    article = next((t for t in lead[::-1] if t.lower_ in ("the", "this")), None)
+    if (
+        article is None
+        or (person and article.i + 1 < start)
+        or any(t.pos_ not in ("ADJ", "DET", "PUNCT") for t in doc[article.i + 1 : start])
+    ):
+        return _outside_asides(list(doc[start:end]))
+    return [article, *_outside_asides(list(doc[start:end]))]
+
+
+def _goes_on(token: Token) -> bool:
+    capital = token.text[0].isupper() and token.lower_ not in FUNCTION_WORDS
+    joined = token.text in ("-", "&") and token.i + 1 < len(token.doc) and token.nbor().is_title
+    return (
+        (capital and token.pos_ in ("PROPN", ""))
+        or (joined and (token.text == "&" or not token.whitespace_))
+        or token.text in PARTICLES
+    )
+
+
+def _outside_asides(phrase: list[Token]) -> list[Token]:
+    """Without what is in brackets or quotation marks within it: Robert (Bob) Lane."""
+    words, aside = phrase[:1], []
+    for token in phrase[1:]:
+        if aside or (token.text in "([\"“'" and token.nbor(-1).whitespace_):
+            aside = [] if aside and token.text in ")]\"”'" else [*aside, token]
+        else:
+            words.append(token)
+    return words + aside[1:]  # one that is still open has the head
+
+
+def _whole(words: list[Token]) -> list[Token]:
+    """With the rest of any word that is cut: "4(b)", "left-pad", "C/NOFS", and "tur-" "bine"."""
+    doc = words[0].doc
+
+    def is_cut(before: Token, after: Token) -> bool:
+        broken = before.text[-1] == "-" and before.text[:-1].isalpha() and after.is_alpha
+        opens = after.text in "-/" and not after.whitespace_ and after.i + 1 < len(doc)
+        goes_on = before.text in "-/" and before.i > 0 and not before.nbor(-1).whitespace_
+        return broken or (not before.whitespace_ and (opens or goes_on))
+
+    while words[0].i and is_cut(words[0].nbor(-1), words[0]):
+        words = [words[0].nbor(-1), *words]
+    while (end := words[-1].i + 1) < len(doc):
+        text = "".join(word.text for word in words)
+        closes = doc[end].text == ")" and text.count("(") > text.count(")")
+        if not (is_cut(words[-1], doc[end]) or (closes and not words[-1].whitespace_)):
+            break
+        words = [*words, doc[end]]
+    return words
 
 
 def starts_sentence(token: Token) -> bool:
     """Whether the token's place alone would give it a capital."""
     for i in range(token.i - 1, max(-1, token.i - 8), -1):
         before = token.doc[i]
-        if before.is_quote and not before.whitespace_:
+        if token.doc[i + 1].is_sent_start or (before.is_quote and not before.whitespace_):
             return True
-        if not (before.is_quote or before.is_bracket):
-            return (before.text[-1] in ".?!:…•*" and before.is_punct) or bool(token.is_sent_start)
+        if not (before.is_quote or before.is_bracket or before.nbor().text == "]"):
+            return before.text[-1] in ".?!:…•*" and (
+                before.is_punct or not before.text[0].isupper()
+            )
     return True

@@ -5,26 +5,21 @@ from collections.abc import Callable, Iterable, Sequence
 
 from spacy.tokens import Token
 
-from ...lang.en.lexicon import FUNCTION_WORDS, PERSON_NOUNS, bundled_lexicon
+from ...lang.en.agreement import pronoun_class
+from ...lang.en.lexicon import FUNCTION_WORDS, bundled_lexicon
+from ...lang.traits import THIRD_PERSON, Gender
 from ..referent import Referent
-from . import grammar, guards
-from .naming import Naming, starts_sentence
+from . import gate, grammar
+from .naming import NUMERIC, Naming, starts_sentence
 from .page import Page
-from .trimming import POSSESSIVE_ENDINGS
 
 _MAX_NESTING = 3
 _DEFINITE = {
     **dict.fromkeys("a an one some several many most various all".split(), "the"),
-    "another": "the other",
-    "other": "the other",
+    **dict.fromkeys(("another", "other"), "the other"),
 }
-_QUANTITY_GOES_ON = ("or", "and", "to", "-", "/", "more", "such")
-"""After these, as in "one and a half cups", the first word is no determiner to swap for "the"."""
-_PARTIES = PERSON_NOUNS | frozenset(
-    "company buyer seller supplier vendor contractor consultant provider licensee licensor "
-    "landlord lessee lessor lender borrower employer executive recipient purchaser subscriber "
-    "plaintiff defendant contributor distributor".split()
-)
+
+_DEGREES = ("more", "such")
 
 Lookup = Callable[[int, int], Iterable[tuple[Referent, int]]]
 """The mentions within a range of words, in text order: each a referent and a place in it."""
@@ -32,126 +27,96 @@ Lookup = Callable[[int, int], Iterable[tuple[Referent, int]]]
 
 class Wording:
     def __init__(self, page: Page, lookup: Lookup, min_confidence: float) -> None:
-        self._page, self._lookup, self._min_confidence = page, lookup, min_confidence
+        self._page, self._lookup, self._least = page, lookup, min_confidence
+        self._phrases: dict[tuple[Referent, ...], str] = {}
 
-    def stand_in(self, referent: Referent, pronoun: Token, within: tuple[int, ...] = ()) -> str:
-        text = self.phrase(referent, within)
-        owns = grammar.is_possessive(pronoun, referent.heads)
-        return self.possessive(referent, text) if owns else text
+    def stand_in(
+        self, parts: Sequence[Referent], pronoun: Token, within: tuple[Referent, ...] = ()
+    ) -> str:
+        text = self.together(parts, within)
+        return self.possessive(parts[-1], text) if grammar.is_possessive(pronoun) else text
 
-    def together(self, parts: Sequence[Referent], pronoun: Token) -> str:
-        *others, last = (self.phrase(part) for part in parts)
-        owns = grammar.is_possessive(pronoun, ())
-        return f"{', '.join(others)} and {self.possessive(parts[-1], last) if owns else last}"
+    def together(self, parts: Sequence[Referent], within: tuple[Referent, ...] = ()) -> str:
+        for key in ((*within, part) for part in parts):
+            if key not in self._phrases:
+                self._phrases[key] = self._phrase(key)
+        *others, last = (self._phrases[*within, part] for part in parts)
+        return f"{', '.join(others)} and {last}" if others else last
 
     def possessive(self, referent: Referent, text: str) -> str:
         naming = referent.naming
         assert naming is not None
-        if text.endswith(("'s", "’s")):
-            return text
-        last = naming._replace(head=naming.words[-1], coordinated=False)
-        one_person = last.head == naming.head and bool(referent.pronouns & {"he", "she"})
-        bare = text.endswith("s") and last.plural and not one_person
-        return text + self._page.apostrophe + "s" * (not bare)
+        last, one_person = naming.words[-1], referent.pronouns & {"he", "she"}
+        plural = last.tag_.endswith("S") if last.tag_ else naming.plural and not naming.coordinated
+        plural |= naming.is_name and naming.words[0].lower_ == "the"  # the United States
+        bare = text.endswith("s") and plural and not (one_person and last == naming.head)
+        return (
+            text if text.endswith(("'s", "’s")) else text + self._page.apostrophe + "s" * (not bare)
+        )
 
-    def phrase(self, referent: Referent, within: tuple[int, ...] = ()) -> str:
-        """The main mention as a second mention, mid-sentence, with its own pronouns resolved."""
-        naming, within = referent.naming, (*within, referent.number)
+    def _phrase(self, within: tuple[Referent, ...]) -> str:
+        """The last referent as a second mention, mid-sentence, with its own pronouns resolved."""
+        naming = within[-1].naming
         assert naming is not None
-        words = naming.words
+        words, text = naming.words, ""
         inner = {
             other.mentions[position].start: other
             for other, position in self._lookup(words[0].i, words[-1].i + 1)
-            if other.number not in within and len(within) <= _MAX_NESTING and other.naming
-            if guards.is_replaceable(other.mentions[position])
-            and guards.may_copy(self._page, other.naming, other.mentions[position])
-            and other.confidences[position] >= self._min_confidence
+            if other not in within and len(within) <= _MAX_NESTING and other.naming
+            if len(other.mentions[position]) == 1 and pronoun_class(other.mentions[position][0])
+            if (verdict := gate.judge(other, position, None)).objection != "doubtful"
+            if not verdict.confidence < self._least
         }
-        parts = []
         for previous, word in zip([None, *words], words, strict=False):
-            if previous is not None and word.idx > previous.idx + len(previous):
-                parts.append(
-                    " " * (word.text not in (",", *POSSESSIVE_ENDINGS) or word.i == previous.i + 1)
+            written = self._page.text.written(word)
+            if word.i in inner and pronoun_class(word) in THIRD_PERSON and word.tag_ != "DT":
+                written = self.stand_in([inner[word.i]], word, within)
+            elif previous is None and not self._page.is_verbatim(word):
+                written = self._opening(written, naming)
+            if previous is None:
+                text = written
+            elif self._page.is_broken(previous) and word.i == previous.i + 1:
+                text = (
+                    text.removesuffix("-" * self._page.knows(previous.text[:-1] + word.text))
+                    + written
                 )
-            if word.i in inner:
-                parts.append(self.stand_in(inner[word.i], word, within))
-            elif previous is None:
-                parts.append(self._opening(word, naming, referent))
             else:
-                parts.append(self._page.text.written(word))
-        return "".join(parts)
+                spaced = word.nbor(-1).whitespace_ or previous.nbor() != word
+                text += " " * (bool(spaced) and word.text != ",") + written
+        return text
 
-    def _opening(self, word: Token, naming: Naming, referent: Referent) -> str:
+    def _opening(self, text: str, naming: Naming) -> str:
         """The first word. "A report" and "two replicas" were new; now they are known."""
-        if self._page.is_verbatim(word):
-            return self._page.text.written(word)
-        common = self._is_common(word, naming) or self._is_stuff(naming, referent)
-        text = self._page.text.written(word)
-        text = text.lower() if common else text
-        if naming.is_name:
+        word, following = naming.words[0], naming.words[1:2]
+        text = text.lower() if self._is_common(word, naming) else text
+        if naming.is_name or "poss" in (word.dep_, word.head.dep_):
             return text
-        rest = naming.mention.doc[naming.words[-1].i + 1 : naming.mention.end]
-        if word.i == naming.head.i and rest[:1].text in ("who", "that", "which", "whose"):
-            return f"the {text}"  # not all tenants, but those who pay late
-        if len(naming.words) == 1:
-            return text
-        if word.lower_ == "all" and word.nbor().lower_ in FUNCTION_WORDS:
-            return text
-        if word.lower_ == "a" and word.nbor().lower_ == "few":
-            return "the"
-        if word.lower_ == "a" and naming.plural and not naming.coordinated:
+        if not following:
+            return f"the {text}" if naming.narrowed else text
+        if text in ("a", "an") and naming.several and not naming.coordinated:
             return text  # a lot of people
-        counts = word.like_num and word.dep_ in ("nummod", "compound", "") and naming.plural
-        if counts and word.lower_ != "one":
-            return f"the {text}"
-        if word.nbor().lower_ in _QUANTITY_GOES_ON:
-            return f"the {text}" if text in ("one", "several", "many") else text
-        return _DEFINITE.get(text, text)
-
-    def _is_stuff(self, naming: Naming, referent: Referent) -> bool:
-        """Whether it is "Graphite" only at the start of sentences, and "graphite" elsewhere."""
-        word = naming.head
-        if len(naming.words) > 1 or not word.is_title or referent.pronouns != {"it"}:
-            return False
-        same = (word.doc[i] for i in referent.heads if word.doc[i].text == word.text)
-        stuff = word.lower_ in self._page.mass_nouns and word.lower_ not in _PARTIES
-        return stuff and all(map(starts_sentence, same))
+        # In "one or more files" and "many more", the first word does not stand by itself.
+        alone = word.whitespace_ and not word.n_rights and following[0].lower_ not in _DEGREES
+        if text in _DEFINITE and (text in ("a", "an") or (alone and word.head.pos_ != "NUM")):
+            return _DEFINITE[text]
+        counted = (word.dep_ in ("nummod", "quantmod") or text in _DEFINITE) and naming.plural
+        definite = (naming.narrowed or counted) and word.tag_ not in ("DT", "PRP$")
+        return f"the {text}" if definite and following[0].lower_ != "such" else text
 
     def _is_common(self, word: Token, naming: Naming) -> bool:
         """Whether the first word of a phrase owes its capital to its place alone."""
         if word.text == "I" or not (word.is_title and starts_sentence(word)):
             return False
-        if word.lower_ in FUNCTION_WORDS or (word.lower_ in _DEFINITE and not naming.is_name):
-            return True
-        if word.text in self._page.capitalised:
-            return False
-        if len(naming.words) > 1 and word.nbor().text[0].isdigit():
-            return False  # Section 4
-        if naming.is_name and (word.i == naming.head.i or not word.tag_ or word.nbor().is_title):
-            return False
-        if len(naming.words) > 1 and naming.words[-1].is_upper and word.ent_type_ == "ORG":
-            return False  # Norvik AS
-        if word.i == naming.head.i:
+        if word.lower_ in FUNCTION_WORDS or naming.is_name or word.text in self._page.capitalised:
+            return word.lower_ in FUNCTION_WORDS
+        if len(naming.words) == 1 and not naming.plural:
             # A bare singular is a defined term or a name, unless it is a word like "water".
-            if len(naming.words) > 1 or naming.plural:
-                return True
-            nouns = bundled_lexicon().nouns
-            known = word.lower_.removesuffix("s") in nouns or word.lower_ in nouns
-            known |= word.lower_ in self._page.words
-            return known and word.lower_ not in _PARTIES
-        if not word.tag_:
-            following = word.doc[word.i + 1 : word.i + 2].text
-            return following not in (*POSSESSIVE_ENDINGS, "and")
-        named = word.ent_type_ not in (
-            "",
-            "CARDINAL",
-            "ORDINAL",
-            "DATE",
-            "TIME",
-            "QUANTITY",
-            "PERCENT",
-        )
-        return not (word.tag_.startswith("NNP") or named)
+            thing = bundled_lexicon().nouns.get(word.lower_) == Gender.NEUTER
+            return (
+                thing or word.lower_ in self._page.words
+            ) and word.lower_ not in self._page.counted
+        numbered = naming.words[1:] and naming.words[1].text[0].isdigit() and word == naming.head
+        return not (numbered or word.pos_ == "PROPN" or word.ent_type_ not in ("", *NUMERIC))
 
 
 def capital(text: str) -> str:
