@@ -4,11 +4,10 @@ import random
 
 import pytest
 import spacy
-from augment import Augmenter
+from augment import _STEREOTYPES, Augmenter
 from conftest import marked, texts
 from hypothesis import given
 from hypothesis import strategies as st
-from spacy_acncr.training.augment import _STEREOTYPES
 
 from spacy_acncr.lang.en.english import English
 from spacy_acncr.training.excerpts import edited, excerpt, excerpts
