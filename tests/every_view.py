@@ -45,7 +45,7 @@ def call_every_view(doc):
     for token in doc[:40]:
         assert (token._.coref_cluster is None) == (coref.cluster_of(token) is None)
         coref.cluster_named(doc[token.i : token.i + 2])
-    for options in ({}, {"nouns": True, "parts": True}, {"min_confidence": 0.8}):
+    for options in ({}, {"nouns": True, "parts": True}, {"min_confidence": 0.8}, {"gloss": True}):
         resolved, done, rest = coref.resolve(**options), 0, 0
         for edit in coref.edits(**options):
             assert resolved[edit.new_start : edit.new_end] == edit.text
@@ -56,6 +56,7 @@ def call_every_view(doc):
     for start, end in coref._cut_up(max(20, len(text) // 8)):
         chunk = coref.chunk((start, end))
         assert chunk.edits or chunk.text == text[start:end]
+        assert all(chunk.headings) and chunk.speaker != ""
     assert all(quote.span.doc is doc for quote in coref.quotes)
     assert coref.to_html().endswith("</html>\n")
     assert all(write_docs([doc], Format.JSONLINES))

@@ -19,8 +19,10 @@ from ..adaptive.mentions import find_mentions
 from ..adaptive.phrases import describe
 from ..lang.constraints import Constraints
 from ..lang.en.english import English
+from ..text import annotation
 from ..text.clusters import DEFAULT_PREFIX, Prediction
 from ..text.entities import Entities
+from ..text.parsers import guessed_entities, parsed_with_layout
 from ..text.text import Bounds, Text
 from ..training.gold import Gold, is_placeholder
 from .base import SCORE_WEIGHTS, CorefPipe
@@ -63,6 +65,19 @@ class AdaptiveResolver(CorefPipe):
             assert self._perceptron is not None
             self._weights = self._perceptron.averaged()
         return self._weights
+
+    def read_text(self, doc: Doc, *, corpus: bool = False) -> Text:
+        """It lives on the parse, so one that layout may have misled is made again without it."""
+        text = super().read_text(doc, corpus=corpus)
+        if not parsed_with_layout(self._nlp, doc, text):
+            return text
+        given = annotation.without(doc, guessed_entities(self._nlp, doc))
+        return self._text_of(doc, corpus, annotation=given, parser=self._nlp)
+
+    def _annotate(self, doc: Doc, text: Text | None) -> None:
+        if text is not None and parsed_with_layout(self._nlp, doc, text):
+            tokens = annotation.of_tokens(doc, text)
+            annotation.store(doc, self.spans_prefix, tokens, guessed_entities(self._nlp, doc))
 
     def _without_parse(self) -> None:
         raise ValueError(

@@ -164,9 +164,7 @@ class ActorCriticResolver(CorefPipe):
     def read_text(self, doc: Doc, *, corpus: bool = False) -> Text:
         if not self.reads_syntax:
             return super().read_text(doc, corpus=corpus)
-        guessed = {entity.start for entity in self._guessed(doc)}
-        given = annotation.only(doc, (e for e in doc.ents if e.start not in guessed))
-        return self._text_of(doc, corpus, annotation=given)
+        return self._text_of(doc, corpus, annotation=annotation.without(doc, self._guessed(doc)))
 
     def _annotate(self, doc: Doc, text: Text | None) -> None:
         if text is not None and self.reads_syntax:

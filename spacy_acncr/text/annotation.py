@@ -134,6 +134,12 @@ def with_entities(matrix: Matrix, given: Matrix) -> Matrix:
     return matrix
 
 
+def without(doc: Doc, guessed: Iterable[Span]) -> Matrix:
+    """What counts of a Doc's own annotation when it is read anew."""
+    starts = {entity.start for entity in guessed}
+    return only(doc, (entity for entity in doc.ents if entity.start not in starts))
+
+
 def annotate(doc: Doc, tokens: Matrix, withheld: Collection[str] = ()) -> bool:
     """Give a Doc what it lacks of this annotation, and tell whether that was all of it."""
     lacking = [

@@ -20,7 +20,7 @@ INDEX = "_acncr_index"
 """An attribute of `doc.spans` for the getters' index. It is neither saved nor copied."""
 
 
-class _ClusterGroup(SpanGroup):
+class WatchedGroup(SpanGroup):
     """It drops that index at the edits that a group's length may not show."""
 
     def __setitem__(self, index: int, span: Span) -> None:
@@ -147,7 +147,7 @@ def write_clusters(
         )
         if kinds := Counter(types[bounds] for bounds in cluster if types and bounds in types):
             attrs["type"] = kinds.most_common(1)[0][0]
-        doc.spans[key] = _ClusterGroup(doc, name=key, spans=spans, attrs=attrs)
+        doc.spans[key] = WatchedGroup(doc, name=key, spans=spans, attrs=attrs)
         mentions += spans
     mentions.sort(key=lambda span: (span.start, -span.end))
     doc.spans[f"{prefix}_mentions"] = mentions

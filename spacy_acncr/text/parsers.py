@@ -13,6 +13,7 @@ from .text import Column, Text
 
 PARSED_AT_ONCE = 10_000
 """Bounds the parser's memory on a long text without blank lines."""
+_RECOGNISERS = ("ner", "beam_ner")
 _FACTORIES = frozenset(
     "tok2vec transformer curated_transformer tagger morphologizer parser attribute_ruler "
     "lemmatizer ner entity_ruler".split()
@@ -37,7 +38,7 @@ def syntax_pipes(nlp: Language) -> dict[str, str]:
 def parsed(nlp: Language, doc: Doc, text: Text) -> Text:
     """A Text without a tree gets that of `nlp`, which is shown no layout: parsers react to it."""
     pipes = syntax_pipes(nlp)
-    if not len(text) or doc.has_annotation("DEP") or "parser" not in pipes.values():
+    if not len(text) or text.doc.has_annotation("DEP") or "parser" not in pipes.values():
         return text
     cuts = [0]
     for end in (*text.breaks, len(text)):
@@ -63,11 +64,19 @@ def parsed(nlp: Language, doc: Doc, text: Text) -> Text:
     )
 
 
-def guessed_entities(nlp: Language, doc: Doc, labels: Collection[str]) -> list[Span]:
-    """Those that seem to be a recogniser's in the pipeline: of these labels, and no ruler's."""
+def parsed_with_layout(nlp: Language, doc: Doc, text: Text) -> bool:
+    """Whether the pipeline's parser was shown more than the Text's words, or other ones."""
+    has_parser = doc.has_annotation("DEP") and "parser" in syntax_pipes(nlp).values()
+    return has_parser and not np.array_equal(doc.to_array("ORTH"), text.doc.to_array("ORTH"))
+
+
+def guessed_entities(nlp: Language, doc: Doc, labels: Collection[str] | None = None) -> list[Span]:
+    """Those that seem to be a recogniser's: of these labels or of its own, and no ruler's."""
     factories = _factories(nlp)
-    if {"ner", "beam_ner"}.isdisjoint(factories.values()):
+    recognisers: list[Any] = [nlp.get_pipe(n) for n, f in factories.items() if f in _RECOGNISERS]
+    if not recognisers:
         return []
+    labels = labels or {label for recogniser in recognisers for label in recogniser.labels}
     ruled = set()
     for name in (
         name

@@ -4,13 +4,13 @@ from operator import attrgetter
 
 from spacy.tokens import Doc, Span, Token
 
-from ..text.clusters import DEFAULT_PREFIX, INDEX, cluster_groups
+from ..text.clusters import DEFAULT_PREFIX, INDEX, WatchedGroup, cluster_groups
 from ..text.text import Bounds
 from .cluster import Cluster
 from .reading import Reading
 
 _KEPT_FROM = 300
-"""In a Doc with more mentions, the getters keep their index until the Doc changes."""
+"""In a Doc with more mentions, the getters keep their index even if its groups report no edits."""
 _COLUMNS: list[int | str] = ["ENT_TYPE", "ENT_IOB", "ENT_KB_ID", "TAG", "POS", "DEP"]
 _ANNOTATION = attrgetter(*(str(name).lower() for name in _COLUMNS))
 
@@ -76,7 +76,8 @@ def _cluster_at(item: Token | Span) -> Cluster | None:
     doc, index = item.doc, vars(item.doc.spans).get(INDEX)
     if index is None or not index.is_current(doc, index.number_at(item)):
         index = _KeptIndex(doc)
-        if len(index.mentions) > _KEPT_FROM:
+        watched = all(isinstance(group, WatchedGroup) for group in index.groups.values())
+        if watched or len(index.mentions) > _KEPT_FROM:
             vars(doc.spans)[INDEX] = index
     return index.cluster(index.number_at(item))
 

@@ -320,7 +320,11 @@ def test_entities_and_chunks_appear_only_with_their_flags():
     entity = {"cluster": 0, "name": "Maria Lopez", "aliases": [], "label": "PERSON", "kb_id": ""}
     chunk = {"text": "Maria Lopez flies her own plane.", "start": 24, "end": 48}
     assert record["entities"] == [entity]
-    assert record["chunks"][1] == chunk | {"entities": ["Maria Lopez"]}
+    assert record["chunks"][1] == chunk | {
+        "entities": ["Maria Lopez"],
+        "headings": [],
+        "speaker": None,
+    }
     for name in ("entities", "chunks"):
         assert pa.array([record[name]], shards.added_type(name)).to_pylist() == [record[name]]
     assert acncr("resolve", "a.txt", "--entities", "-f", "html").exit_code == 2

@@ -38,8 +38,19 @@ def test_langchain(adaptive):
         "start_index": 33,
         "end_index": len(TEXT),
         "entities": "Maria Lopez",
+        "headings": "Work",
+        "speaker": "",
     }
     assert (source.metadata, splitter.split_text("")) == ({"source": "a.md"}, [])
+
+
+def test_the_wrappers_gloss(adaptive):
+    cutter = CharacterTextSplitter(chunk_size=32, chunk_overlap=0)
+    _, second = CorefTextSplitter(cutter, adaptive, gloss=True).split_text(TEXT)
+    _, node = CorefNodeParser(MarkdownNodeParser(), adaptive, gloss=True)(
+        [LlamaDocument(text=TEXT)]
+    )
+    assert second == node.text == "# Work\n\nShe [Maria Lopez] flies her own plane."
 
 
 def test_a_pipeline_without_a_resolver_is_refused(parser):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from spacy_acncr import make_conversation
 from spacy_acncr.lang.en.lexicon import bundled_lexicon
 from spacy_acncr.lang.en.transcripts import find_turns
+from spacy_acncr.text.markup import Markup
 from spacy_acncr.text.reading import read_text
 
 BLANK = spacy.blank("en")
@@ -33,7 +34,7 @@ def test_a_transcript_as_people_type_it(either, form):
     ],
 )
 def test_headings_are_no_speakers(text):
-    assert find_turns(BLANK(text), bundled_lexicon()) == []
+    assert find_turns(BLANK(text), text, Markup(), bundled_lexicon()) == []
 
 
 def test_chat_messages(adaptive):

@@ -9,13 +9,15 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_acncr.text.clusters import write_clusters
+from spacy_acncr.text.reading import read_text
 from spacy_acncr.training.gold import GoldReader
 
 BLANK = spacy.blank("en")
 
 
 def read(reference):
-    return GoldReader("coref").read(Example(BLANK.make_doc(reference.text), reference), BLANK)
+    example = Example(BLANK.make_doc(reference.text), reference)
+    return GoldReader("coref").read(example, lambda doc: read_text(doc, markup=False))
 
 
 @given(st.lists(st.sampled_from(["=" * 20, "$" * 13, "*" * 9, "!" * 8, "\n\n", " ", "so"])))

@@ -19,7 +19,7 @@ def is_possessive(pronoun: Token) -> bool:
     if pronoun.lower_ != "her":
         return pronoun.lower_ in ("his", "hers", "its", "their", "theirs")
     if pronoun.tag_:
-        return pronoun.dep_ == "poss" if pronoun.dep_ else pronoun.tag_ == "PRP$"
+        return pronoun.tag_ == "PRP$"
     following = near(pronoun, 1)
     return following is not None and following.is_alpha and following.lower_ not in FUNCTION_WORDS
 

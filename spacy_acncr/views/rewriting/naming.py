@@ -8,7 +8,7 @@ from spacy.tokens import Span, Token
 
 from ...lang.en.agreement import pronoun_class
 from ...lang.en.english import English
-from ...lang.en.lexicon import FUNCTION_WORDS, QUANTIFIERS
+from ...lang.en.lexicon import FUNCTION_WORDS, QUANTIFIERS, bundled_lexicon
 from ...lang.en.names import ALL_TITLES, PARTICLES, status_of
 
 POSSESSIVE_ENDINGS = ("'s", "’s", "'", "’")
@@ -139,7 +139,7 @@ def _predicated(description: Naming) -> Naming | None:
     if description.is_name or description.head.dep_ != "nsubj" or verb.lemma_ != "be":
         return None
     said = next((t for t in verb.rights if t.dep_ in ("attr", "neg")), None)
-    if said is None or said.ent_type_ != "PERSON" or not _is_name(said):
+    if said is None or said.ent_type_ != "PERSON" or _is_office(said):
         return None
     phrase = said.doc[said.left_edge.i : said.right_edge.i + 1]
     return Naming(description.mention, _name(phrase, said, True), said, True)
@@ -166,7 +166,7 @@ def _head(mention: Span) -> Token | None:
 def _is_name(head: Token) -> bool:
     if not head.tag_:
         return head.text != head.lower_ and not (starts_sentence(head) and head.text[-1] == "s")
-    named = head.ent_type_ not in ("", *NUMERIC) and (head.text != head.lower_ or head.like_num)
+    named = head.ent_type_ not in ("", *NUMERIC) and (head.text != head.lower_ or head.tag_ == "CD")
     if not (named or head.pos_ == "PROPN") or pronoun_class(head):
         return False
     if head.ent_type_ == "NORP" and head.n_lefts and not head.tag_.endswith("S"):
@@ -177,8 +177,14 @@ def _is_name(head: Token) -> bool:
     return not (head.lower_ in ALL_TITLES and head.ent_type_ != "PERSON")  # the President
 
 
+def _is_office(head: Token) -> bool:
+    """As in "she was Chancellor": a predicate that is no entity, or is one common noun."""
+    common = not head.n_lefts and head.lower_ in bundled_lexicon().nouns
+    return head.dep_ in ("attr", "oprd") and (common or not head.ent_type_)
+
+
 def _phrase(mention: Span, head: Token, *, personal: bool) -> Naming | None:
-    role = personal and head.dep_ in ("attr", "oprd") and not head.ent_type_  # he was Chancellor
+    role = personal and _is_office(head)
     if not role and (_is_name(head) or (personal and len(mention) == 1 and head.is_title)):
         return Naming(mention, _whole(_name(mention, head, personal)), head, True)
     if not head.dep_:
@@ -231,6 +237,8 @@ def _name(mention: Span, head: Token, personal: bool) -> list[Token]:
         doc[end].ent_iob_ == "I" or _goes_on(doc[end]) or doc[end].dep_ == "nummod"
     ):
         end += 1
+    epithet = doc[end : min(end + 2, mention.end)]  # Catherine the Great
+    end += 2 * (personal and len(epithet) == 2 and epithet[0].text == "the" and epithet[1].is_title)
     person, bare = head.ent_type_ == "PERSON", start + 1 == end
     if start > mention.start and doc[start - 1].text in ')"”':  # Robert (Bob) Lane
         given = (t for t in doc[mention.start : start - 1] if t.nbor().text in '("“')
