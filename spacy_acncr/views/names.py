@@ -7,7 +7,7 @@ from spacy.tokens import Span, Token
 
 from ..lang.en.names import after_titles
 from .referent import Referent
-from .rewriting.naming import NUMERIC
+from .rewriting.phrases import NUMERIC
 
 _LABELS = {
     "person": "PERSON",

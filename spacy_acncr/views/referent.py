@@ -9,7 +9,8 @@ from spacy.tokens import Span
 from ..lang.en.agreement import pronoun_class
 from ..text.clusters import Confidence
 from .reading import Reading
-from .rewriting.naming import Naming, choose, cut_down
+from .rewriting.naming import choose
+from .rewriting.phrases import Naming, cut_down
 
 
 class Referent:

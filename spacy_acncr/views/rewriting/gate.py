@@ -10,7 +10,7 @@ from ...lang.en.agreement import pronoun_class
 from ...lang.en.lexicon import BUNDLED
 from ..referent import Referent
 from .grammar import SUBJECTS
-from .naming import Naming
+from .phrases import Naming
 
 LEAST = {"pronoun": 0.65, "noun": 0.8}
 """No edit is made that is less sure. A noun that stays is a smaller loss than a pronoun."""

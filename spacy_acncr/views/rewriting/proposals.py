@@ -9,8 +9,8 @@ from ...lang.en.agreement import pronoun_class
 from ...lang.traits import THIRD_PERSON
 from ..referent import Referent
 from . import gate, grammar, vetoes
-from .naming import POSSESSIVE_ENDINGS, Naming, starts_sentence
 from .page import Page
+from .phrases import POSSESSIVE_ENDINGS, Naming, starts_sentence
 from .wording import Wording, capital, in_case_of
 
 _PARTS = 0.8

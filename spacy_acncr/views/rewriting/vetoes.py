@@ -9,8 +9,8 @@ from ...lang.en.lexicon import PRONOUNS, QUANTIFIERS, bundled_lexicon
 from ...lang.traits import Gender
 from ..referent import Referent
 from .grammar import SUBJECTS, near, spell_out, subjects_of
-from .naming import NUMERIC, Naming, starts_sentence
 from .page import Page
+from .phrases import NUMERIC, Naming, starts_sentence
 
 _NAMING = frozenset(
     "call name rename rebrand dub christen title entitle know nickname term".split()

@@ -10,8 +10,8 @@ from ...lang.en.lexicon import FUNCTION_WORDS, bundled_lexicon
 from ...lang.traits import THIRD_PERSON, Gender
 from ..referent import Referent
 from . import gate, grammar
-from .naming import NUMERIC, Naming, starts_sentence
 from .page import Page
+from .phrases import NUMERIC, Naming, starts_sentence
 
 _MAX_NESTING = 3
 _DEFINITE = {
