@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import torch
 from spacy.language import Language
+from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_get_examples
 from spacy.util import registry
@@ -167,10 +168,15 @@ class ActorCriticResolver(CorefPipe):
         return self._text_of(doc, corpus, annotation=annotation.without(doc, self._guessed(doc)))
 
     def _annotate(self, doc: Doc, text: Text | None) -> None:
-        if text is not None and self.reads_syntax:
+        if not self.reads_syntax:
+            return
+        later = assigned_later(self._nlp, self.name)
+        if text is not None:
             tokens, guessed = annotation.of_tokens(doc, text), self._guessed(doc)
-            if not annotation.annotate(doc, tokens, assigned_later(self._nlp, self.name)):
+            if not annotation.annotate(doc, tokens, later):
                 annotation.store(doc, self.spans_prefix, tokens, guessed)
+        elif not (doc.has_annotation("SENT_START") or "token.is_sent_start" in later):
+            Sentencizer()(doc)  # the model did not read it, but `doc.sents` must not fail
 
     def _without_parse(self) -> None:
         if not (self._warned or self.reads_syntax) and self.lang.code == "en":

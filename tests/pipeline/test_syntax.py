@@ -134,3 +134,16 @@ def test_with_the_docs_syntax_the_users_tags_count():
     assert doc._.coref.resolve().endswith("saw Anna's dog.")
     doc[6].tag_ = "PRP"
     assert nlp.get_pipe("acncr")(doc)._.coref.resolve().endswith("saw Anna dog.")
+
+
+@pytest.mark.filterwarnings("ignore:.*English")
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("```\nx = 1\n```", 1),
+        ("Der Hund hat die Katze nicht gesehen, weil sie auf dem Dach war. Sie schlief dort.", 2),
+        ("", 0),
+    ],
+)
+def test_a_doc_that_the_model_does_not_read_has_sentences_too(fast, text, count):
+    assert len(list(fast(text).sents)) == count
