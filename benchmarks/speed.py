@@ -67,7 +67,7 @@ def main(
     book: Path,
     rival_python: str = "",
     systems: str = "en-base,en-fast",
-    inputs: str = "sentence,prose,markdown,records:2000,book:10000,book",
+    inputs: str = "sentence,prose,markdown,records,book:10000,book",
     calls: str = CALLS,
     threads: int = 1,
     rival_words: int = 10_000,

@@ -36,8 +36,8 @@ def from_gold(doc: Doc, reference: Doc) -> Iterator[Row]:
     gold: dict[int, set[str]] = {}
     for cluster in read_clusters(reference):
         heads = (doc[a:b].root for a, b in cluster)
-        nouns = {head.lower_ for head in heads if not pronoun_class(head)}
-        gold |= {doc[a].idx + len(doc[a]): nouns for a, b in cluster if b - a == 1}
+        words = {head.lower_ for head in heads if not pronoun_class(head)}
+        gold |= {doc[a].idx + len(doc[a]): words for a, b in cluster if b - a == 1}
     mains = {cluster.number: cluster.main.root.lower_ for cluster in Coref(doc).clusters}
     for edit in candidates(doc, gloss=True):
         found, nouns = edit.proposal.evidence or {}, gold.get(edit.start)

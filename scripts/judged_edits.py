@@ -64,8 +64,8 @@ class Candidate(NamedTuple):
 def _chats(path: Path) -> Iterator[str]:
     for _, turns in groupby(json.loads(path.read_bytes()), lambda turn: turn["QuAC_dialog_id"]):
         *_, last = turns
-        title, _, *said = [*last["History"], last["Question"]]
-        said[0] = f"Tell me about {title}. {said[0]}"
+        said = [*last["History"][2:], last["Question"]]
+        said[0] = f"Tell me about {last['History'][0]}. {said[0]}"
         yield "\n".join(f"{('User', 'Assistant')[i % 2]}: {text}" for i, text in enumerate(said))
 
 

@@ -88,7 +88,7 @@ def resolve(
     ] = None,
     model: Model = None,
     component: Annotated[
-        Component, typer.Option(help="Added if the pipeline has none. acncr_adaptive is faster.")
+        Component, typer.Option(help="Added if the pipeline has none.")
     ] = Component.NEURAL,
     encoding: Encoding = "utf-8",
     pretrained: Annotated[

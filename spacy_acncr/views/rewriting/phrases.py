@@ -217,7 +217,7 @@ def _goes_on(token: Token) -> bool:
 
 def _outside_asides(phrase: list[Token]) -> list[Token]:
     """Without what is in brackets or quotation marks within it: Robert (Bob) Lane."""
-    words, aside = phrase[:1], []
+    words, aside = phrase[:1], list[Token]()
     for token in phrase[1:]:
         if aside or (token.text in "([\"“'" and token.nbor(-1).whitespace_):
             aside = [] if aside and token.text in ")]\"”'" else [*aside, token]
