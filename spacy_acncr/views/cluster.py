@@ -45,12 +45,10 @@ class Cluster:
         if (naming := referent.naming) is None:
             return first, first.start, first.end
         span = self._group[referent.mentions.index(naming.mention)]
-        # An article may stand apart from its name.
-        words = naming.words[
-            naming.is_name
-            and naming.words[-1].i - naming.words[0].i >= len(naming.words)
-            and naming.words[0].is_stop :
-        ]
+        words = naming.words
+        has_gap = words[-1].i - words[0].i >= len(words)
+        if naming.is_name and has_gap and words[0].is_stop:  # an article, apart from its name
+            words = words[1:]
         return span, *referent.text.restore((words[0].i, words[-1].i + 1))
 
     @property

@@ -40,4 +40,6 @@ class Context:
     def speaker(self, word: int) -> str | Span | None:
         """The label of its turn, or else a mention of the speaker of its quotation."""
         turn, quotation = int(self._text.speakers[word]), int(self._text.quotes[word])
-        return self._names.get(turn) if turn else self._quoted.get(quotation) if quotation else None
+        if turn:
+            return self._names.get(turn)
+        return self._quoted.get(quotation) if quotation else None

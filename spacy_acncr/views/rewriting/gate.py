@@ -16,7 +16,6 @@ LEAST = {"pronoun": 0.65, "noun": 0.8}
 """No edit is made that is less sure. A noun that stays is a smaller loss than a pronoun."""
 _CLUMSIEST = 0.3
 _NEAR = 10
-_KINDS = {"it": "it", "they": "they"}
 WEIGHTS = BUNDLED / "gate.json"
 Evidence = dict[str, float]
 
@@ -60,7 +59,11 @@ def _evidence(referent: Referent, position: int, own: Naming | None) -> Evidence
     assert naming is not None
     head = own.head if own else referent.mentions[position][0]
     person = pronoun_class(head) or ""
-    kind = ("name" if own.is_name else "noun") if own else _KINDS.get(person, "he")
+    if own:
+        kind = "name" if own.is_name else "noun"
+    else:
+        kind = person if person in ("it", "they") else "he"
+    weakest = min(scores[max(0, position - _NEAR) : position + _NEAR])
     found = {
         kind: 1,
         "link": _odds(scores[position]),
@@ -68,9 +71,7 @@ def _evidence(referent: Referent, position: int, own: Naming | None) -> Evidence
         "chain": _odds(referent.chains[position]),
         "link and chain": _odds(scores[position] * referent.chains[position]),
         f"chain of {kind}": _odds(referent.chains[position]),
-        "weakest link near" + " a noun" * bool(own): _odds(
-            min(scores[max(0, position - _NEAR) : position + _NEAR])
-        ),
+        "weakest link near a noun" if own else "weakest link near": _odds(weakest),
         f"{kind} has a name": naming.is_name,
         "called after a subject": naming.head.dep_ in SUBJECTS,
         "several": naming.several,
